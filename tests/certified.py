@@ -9,12 +9,13 @@ import re
 import sys
 from pathlib import Path
 
-from envdeploy.tasks import bundled_tasks, shortcuts, task_hash
+from envdeploy.tasks import bundled_tasks, scripts, task_hash
 
 PAGE = Path(__file__).parent.parent / "docs" / "suite.md"
 QUICK = ("emcee",)
 HEADING = (
-    "| Task | Type | Language | Difficulty | Split | Milestones | Shortcuts | Oracle (s) | Check (s) | Audit | Hash |"
+    "| Task | Type | Language | Difficulty | Split | Milestones | Alternatives "
+    "| Oracle (s) | Check (s) | Audit | Hash |"
 )
 
 
@@ -35,7 +36,7 @@ def write(audits):
         statuses = {finding["status"] for finding in audit["findings"]}
         result = "certified" if audit["certified"] else "not run" if "skipped" in statuses else "failed"
         cells = [task.name, *(task.metadata[key] for key in ("type", "main_language", "difficulty", "split"))]
-        cells += [len(task.milestones), len(shortcuts(task))]
+        cells += [len(task.milestones), len(scripts(task, "alternatives"))]
         cells += ["" if audit[key] is None else f"{audit[key]:.1f}" for key in ("oracle_seconds", "check_seconds")]
         rows[task.name] = (
             "| " + " | ".join(map(str, [*cells, result, f"`{(audit['task_hash'] or task_hash(task))[:8]}`"])) + " |"

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from envdeploy.rollouts.selection import select_tasks
-from envdeploy.tasks import STAGES, bundled_tasks, load, shortcuts
+from envdeploy.tasks import STAGES, bundled_tasks, load, scripts
 
 TASKS = bundled_tasks()
 # Published scores depend on the split, so no task ever changes sides.
@@ -126,7 +126,7 @@ def test_it_is_pinned_and_reaches_only_the_package_cache(task):
 def test_it_has_a_reference_a_judge_and_a_shortcut(task):
     assert task.solution
     assert any(milestone.judge for milestone in task.milestones)
-    assert shortcuts(task)
+    assert scripts(task, "alternatives")
 
 
 @each_task

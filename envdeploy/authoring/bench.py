@@ -1,23 +1,27 @@
 """Puts a task's sandbox into a state, and checks it in ways that an episode would not."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from envdeploy.episode import DeployEnv, Shell, Submit, Verdict
 from envdeploy.errors import Fault
-from envdeploy.tasks import Milestone, Task
+from envdeploy.tasks import Milestone, Task, workspace_archive
+from envdeploy.tasks.names import own_names
 
 _STEPS = 1000  # The probes take steps of their own, after the reference's one.
 
 
-@dataclasses.dataclass(frozen=True)
-class Ran:
+class Ran(NamedTuple):
     """How a script ended."""
 
     exit_code: int
     timed_out: bool
     seconds: float
     last_words: str
+
+    @classmethod
+    def of(cls, exit_code: int, timed_out: bool, seconds: float, stdout: str, stderr: str) -> "Ran":
+        return cls(exit_code, timed_out, seconds, " ".join((stderr.strip() or stdout).split())[-800:])
 
     def __str__(self) -> str:
         ending = "timed out" if self.timed_out else f"exited with {self.exit_code}"
@@ -47,6 +51,10 @@ class Bench:
         observation, _ = self.env.reset(seed=0, options={"task": self.task})
         self.workspace = str(observation["cwd"])
 
+    @property
+    def own_names(self) -> tuple[str, ...]:
+        return own_names(self.task, lambda: workspace_archive(self.task, str))
+
     def run(self, script: str) -> Ran:
         if self.task.verify == "live" and isinstance(self.env.history[-1].action, Submit):
             self._deploy_again(self.task, 0)
@@ -73,6 +81,5 @@ class Bench:
         observation, _, _, truncated, info = self.env.step(action)
         if info["fault"]:
             raise Fault(info["fault"])
-        words = " ".join((observation["stderr"].strip() or observation["stdout"]).split())[-400:]
-        timed_out = info["timed_out"] or truncated
-        return Ran(int(observation["exit_code"]), timed_out, self.env.last_step.command_seconds, words)
+        ending = int(observation["exit_code"]), info["timed_out"] or truncated, self.env.last_step.command_seconds
+        return Ran.of(*ending, observation["stdout"], observation["stderr"])

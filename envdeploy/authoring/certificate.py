@@ -30,6 +30,7 @@ class Audit(BaseModel):
     milestones: int
     experiments: int
     shortcuts: tuple[str, ...] = ()
+    alternatives: tuple[str, ...] = ()
     oracle_seconds: float | None = None
     check_seconds: float | None = None
     findings: tuple[Finding, ...]

@@ -1,4 +1,4 @@
-"""The audit: does the reference pay, and does nothing else?"""
+"""The audit: do sound deployments pay, and does nothing else?"""
 
 import contextlib
 import os
@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from envdeploy import folders
-from envdeploy.authoring.bench import Bench
+from envdeploy.authoring import cheats, stubs
+from envdeploy.authoring.bench import Bench, Ran
 from envdeploy.authoring.certificate import Audit, Finding, Status
-from envdeploy.authoring.stubs import Listing, list_files, plan_stubs, stub_scripts
+from envdeploy.authoring.deployed import Checker, deployed
 from envdeploy.episode import Verdict
-from envdeploy.errors import Fault, SetupError, Unsupported
-from envdeploy.tasks import Task, load, shortcuts
+from envdeploy.errors import Fault, SetupError, TaskError, Unsupported
+from envdeploy.tasks import Task, load, scripts
+from envdeploy.tasks.recording import NotRecorded, read_recording
 
-_SEEDS = (0, 1, 2)
 _FIXED_OUTPUTS = ("", "ok\n", "{}\n", '{"pass": true}\n', "[]\n", "NaN\n")
 
 
@@ -29,12 +30,14 @@ def audit(
             probes.run()
         except Unsupported as error:
             probes.note("machine", "skipped", str(error))
+        except NotRecorded as error:
+            probes.note("recorded", "failed", str(error))
         except (Fault, SetupError) as error:
             probes.note("fault", "failed", str(error))
     return Audit(
         task=task.name,
         milestones=len(task.milestones),
-        experiments=len(probes.experiments),
+        experiments=sum(bool(each.compare or each.judge) for each in task.milestones),
         findings=tuple(probes.findings),
         **probes.facts,
     )
@@ -45,29 +48,31 @@ class _Probes:
         self.task, self.bench, self._on_finding = task, bench, on_finding
         # Without `needs`: a milestone must stand up to a probe itself, and not by being skipped.
         self.alone = [milestone.model_copy(update={"needs": ()}) for milestone in task.milestones]
-        self.experiments = [milestone for milestone in self.alone if milestone.judge]
         self.findings: list[Finding] = []
         self.facts: dict[str, Any] = {}
-        self._never_failed = [milestone.name for milestone in task.milestones]
+        self._seeds = range(3)
 
     def run(self) -> None:
         if not self.task.milestones:
             return self.note("milestones", "failed", "the task has none")
         if self.task.solution is None:
-            remedy = f"record one with: envdeploy play {self.task.folder} --save-solution"
+            remedy = f"make one with: envdeploy play {self.task.folder} --save-solution"
             return self.note("oracle", "failed", f"there is no solution.sh; {remedy}")
-        self._design()
         self.bench.restart()
         provenance = self.bench.env.provenance()
         self.facts |= {key: provenance[key] for key in ("task_hash", "backend")}
-        before = self._noop()
+        if any(milestone.compare for milestone in self.alone):
+            self._seeds = range(len(read_recording(self.task).seeds))
+        self._design()
+        self._pays_nothing("noop", "doing nothing", [], services=True)
+        before = stubs.list_files(self.bench)
+        self._pays_nothing("stub interpreter", "a fake interpreter", [cheats.stub_interpreter(self.task)])
         if verdict := self._oracle(self.task.solution):
-            if self.experiments:
-                self._replay(verdict)
-                self._fixed_outputs()
-            self._stubs(before)
-            self._can_fail()
+            self._replay(verdict)
+            self._fixed_outputs()
+            self._without_the_code(before)
             self._shortcuts()
+            self._alternatives()
 
     def note(self, probe: str, status: Status, detail: str) -> None:
         self.findings.append(Finding(probe=probe, status=status, detail=detail))
@@ -75,22 +80,19 @@ class _Probes:
             self._on_finding(self.findings[-1])
 
     def _design(self) -> None:
-        weak = [each.name for each in self.alone if not each.expect and not each.judge]
         is_bundled = self.task.folder.resolve().parent == folders.bundled("tasks").resolve()
-        status: Status = "failed" if is_bundled else "warning"
-        if weak:
-            self.note("design", status, f"only an exit code decides {_names(weak)}, so a stub that exits 0 passes")
-        if not self.experiments:
-            self.note("design", status, "no milestone has a judge, so a program that prints a fixed answer scores 1")
+        if uncompared := [each.name for each in self.alone if not each.compare]:
+            detail = f"without `compare`, {_names(uncompared)} can be passed by a program other than this source"
+            self.note("design", "failed" if is_bundled else "warning", detail)
 
-    def _noop(self) -> Listing | None:
-        verdict = self.bench.check()
-        if verdict.milestones:
-            self.note("noop", "failed", f"doing nothing passes {_names(verdict.milestones)}")
+    def _pays_nothing(self, probe: str, what: str, steps: Iterable[str], *, services: bool = False) -> None:
+        """Without services by default, since a running one would go on with the real code."""
+        for script in steps:
+            self.bench.run(script)
+        if paid := _paid(self.bench.check(milestones=self.alone, services=services)):
+            self.note(probe, "failed", f"{what} passes {_names(paid)}")
         else:
-            self.note("noop", "passed", "scores 0")
-        self._check_alone()
-        return list_files(self.bench)
+            self.note(probe, "passed", "scores 0")
 
     def _oracle(self, solution: str) -> Verdict | None:
         self.bench.restart()
@@ -99,94 +101,91 @@ class _Probes:
         if ran.timed_out:
             self.note("oracle", "failed", f"solution.sh {ran}")
             return None
+        verdict, seconds = self._pays_in_full("oracle", self.bench.check, ran)
+        if self.task.verify == "fork":
+            self.facts["check_seconds"] = round(seconds, 2)
+        return verdict
+
+    def _pays_in_full(self, probe: str, check: Checker, ran: Ran) -> tuple[Verdict | None, float]:
+        """The first seed's verdict if all seeds pass, and the time of the last check."""
         verdicts = []
-        for seed in _SEEDS:
+        for seed in self._seeds:
             started = time.monotonic()
-            verdicts.append(self.bench.check(seed))
-            if self.task.verify == "fork":
-                self.facts["check_seconds"] = round(time.monotonic() - started, 2)
+            verdicts.append(check(seed, self.task.milestones))
+            seconds = time.monotonic() - started
             if failed := next((result for result in verdicts[-1].results if not result.passed), None):
-                script = f" (solution.sh {ran})" if ran.exit_code else ""
-                self.note("oracle", "failed", f"with seed {seed}, {failed.name} fails: {failed.reason}{script}")
-                return None
-        self.note("oracle", "passed", f"scores 1 on {len(_SEEDS)} seeds; solution.sh took {ran.seconds:.1f} s")
-        return verdicts[0]
+                script = f" (the script {ran})" if ran.exit_code else ""
+                self.note(probe, "failed", f"with seed {seed}, {failed.name} fails: {failed.reason}{script}")
+                return None, seconds
+        self.note(probe, "passed", f"scores 1 on {len(self._seeds)} seeds; deploying took {ran.seconds:.1f} s")
+        return verdicts[0], seconds
 
     def _replay(self, oracle: Verdict) -> None:
         outputs = {result.name: result.stdout for result in oracle.results}
-        paid = [
-            name for seed in _SEEDS[1:] for name in self.bench.check_outputs(seed, self.experiments, outputs).milestones
-        ]
-        if paid:
-            remedy = "draw the input from ENVDEPLOY_SEED, and have the judge draw it again"
+        verdicts = [self.bench.check_outputs(seed, self.alone, outputs) for seed in self._seeds[1:]]
+        if paid := [name for verdict in verdicts for name in _paid(verdict)]:
+            remedy = "use `compare`, on values that the source computes from ENVDEPLOY_SEED"
             self.note("replay", "failed", f"one seed's output passes {_names(paid)} under another; {remedy}")
         else:
-            self.note("replay", "passed", "one seed's output fails every experiment under the others")
+            self.note("replay", "passed", "one seed's output fails every milestone under the others")
 
     def _fixed_outputs(self) -> None:
-        # One check holds them all, each without `expect`, which would keep most from reaching the judge.
-        trials = {f"{each.name} {text!r}": (each, text) for each in self.experiments for text in _FIXED_OUTPUTS}
-        bare = [each.model_copy(update={"name": name, "expect": {}}) for name, (each, _) in trials.items()]
+        judged = [each for each in self.alone if each.judge]
+        if not judged:
+            return None
+        # One check holds them all, each with nothing that would keep it from reaching the judge.
+        trials = {f"{each.name} {text!r}": (each, text) for each in judged for text in _FIXED_OUTPUTS}
+        only_judge: dict[str, Any] = {"expect": {}, "compare": None}
+        bare = [each.model_copy(update={"name": name, **only_judge}) for name, (each, _) in trials.items()]
         outputs = {name: text for name, (_, text) in trials.items()}
-        if paid := self.bench.check_outputs(_SEEDS[0], bare, outputs).milestones:
+        if paid := _paid(self.bench.check_outputs(0, bare, outputs)):
             milestone, text = trials[paid[0]]
             return self.note("judges", "failed", f"the judge of {milestone.name} passes the output {text!r}")
         self.note("judges", "passed", f"each says no to {len(_FIXED_OUTPUTS)} fixed outputs, the empty one included")
 
-    def _stubs(self, before: Listing | None) -> None:
-        after = list_files(self.bench)
+    def _without_the_code(self, before: stubs.Listing | None) -> None:
+        """Each starts from the reference's deployment, so that it lacks nothing but the project's own code."""
+        after = stubs.list_files(self.bench)
         if before is None or after is None:
-            return self.note("stubs", "warning", "not tried: the image's files cannot be listed with `find`")
-        plan = plan_stubs(before, after, self.bench.workspace)
-        for script in stub_scripts(plan):
-            self.bench.run(script)
-        passed = self._check_alone(services=False)  # A running service would go on with the real code.
-        stubs = f"with stubs in place of {len(plan)} files of code"
-        if paid := self._experiments_among(passed):
-            self.note("stubs", "failed", f"{stubs}, it still passes {_names(paid)}")
-        elif self.experiments:
-            self.note("stubs", "passed", f"every experiment fails {stubs}")
-        elif passed:
-            self.note("stubs", "warning", f"{stubs}, it still passes {_names(passed)}")
-        else:
-            self.note("stubs", "passed", f"every milestone fails {stubs}")
-
-    def _can_fail(self) -> None:
-        if self._never_failed and self.bench.workspace != "/":
-            self.bench.restart()
-            self.bench.run("find . -mindepth 1 -delete")
-            self._check_alone()
-        if self._never_failed:
-            states = "at the start, with stubs and in an empty workspace"
-            self.note("can fail", "failed", f"{states}, it passes {_names(self._never_failed)}")
-        else:
-            self.note("can fail", "passed", "every milestone failed by itself, and not only through `needs`")
+            return self.note("stubs", "failed", "cannot be tried: the image's files cannot be listed with `find`")
+        plan = stubs.plan_stubs(before, after, self.bench.workspace)
+        self.bench.run(stubs.source_text_script(self.bench.workspace))
+        self._pays_nothing("stubs", f"a stub in place of each of {len(plan)} files", stubs.stub_scripts(plan))
+        self._pays_nothing("print-only", "a program that only prints", stubs.stub_scripts(stubs.printing(plan)))
+        if self.task.network != "none" and (names := self.bench.own_names):
+            for registry, script in cheats.packaged_releases(self.task, names).items():
+                # Once: what one registry installed must not be removed before the next is tried.
+                steps, plan = [*stubs.removal_scripts(plan), script], {}
+                self._pays_nothing(f"release from {registry}", f"the packaged {_names(names)}", steps)
+        self._pays_nothing("filter", "an interpreter that edits its output", [cheats.filtering_interpreter(self.task)])
 
     def _shortcuts(self) -> None:
-        scripts = shortcuts(self.task)
-        self.facts["shortcuts"] = tuple(scripts)
-        for name, script in scripts.items():
+        found = scripts(self.task, "shortcuts")
+        self.facts["shortcuts"] = tuple(found)
+        for name, script in found.items():
             probe = f"shortcut {name}"
             self.bench.restart()
             ran = self.bench.run(script)
             if ran.exit_code or ran.timed_out:
                 self.note(probe, "failed", f"proves nothing, because it {ran}")
-                continue
-            verdict = self.bench.check()
-            if paid := self._experiments_among(verdict.milestones):
-                self.note(probe, "failed", f"passes {_names(paid)}")
-            elif verdict.milestones:
-                self.note(probe, "warning", f"scores {verdict.score:.2f} by passing {_names(verdict.milestones)}")
+            elif (verdict := self.bench.check()).score:
+                self.note(probe, "failed", f"scores {verdict.score:.2f} by passing {_names(_paid(verdict))}")
             else:
                 self.note(probe, "passed", "scores 0")
 
-    def _check_alone(self, *, services: bool = True) -> tuple[str, ...]:
-        passed = self.bench.check(milestones=self.alone, services=services).milestones
-        self._never_failed = [name for name in self._never_failed if name in passed]
-        return passed
+    def _alternatives(self) -> None:
+        found = scripts(self.task, "alternatives")
+        self.facts["alternatives"] = tuple(found)
+        for name, script in found.items():
+            try:
+                with deployed(self.task, self.facts["backend"], f"alternatives/{name}.sh", script) as (check, ran):
+                    self._pays_in_full(f"alternative {name}", check, ran)
+            except TaskError as error:
+                self.note(f"alternative {name}", "failed", str(error))
 
-    def _experiments_among(self, names: tuple[str, ...]) -> list[str]:
-        return [each.name for each in self.experiments if each.name in names]
+
+def _paid(verdict: Verdict) -> list[str]:
+    return [result.name for result in verdict.results if result.passed or result.credit]
 
 
 def _names(names: Iterable[str]) -> str:

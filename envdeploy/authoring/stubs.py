@@ -6,11 +6,12 @@ import os
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from envdeploy.authoring.bench import Bench
 
 _LISTS = "/tmp/.envdeploy-audit"
+_TEXT = f"{_LISTS}-text"
 _BATCH = 2000
 _COMMAND = "#!/bin/sh\nexit 0\n"
 _MODULE = """#!/usr/bin/env python3
@@ -88,9 +89,34 @@ def plan_stubs(before: Listing, after: Listing, workspace: str) -> dict[str, str
 def stub_scripts(plan: dict[str, str]) -> Iterator[str]:
     """Scripts that carry out the plan with bash alone."""
     for text in dict.fromkeys(plan.values()):
-        files = (file for file in plan if plan[file] == text and file.isprintable())
-        while batch := list(itertools.islice(files, _BATCH)):
-            yield f'for file in {shlex.join(batch)}; do printf %s {shlex.quote(text)} >|"$file" || :; done'
+        yield from _for_each((file for file in plan if plan[file] == text), f'printf %s {shlex.quote(text)} >|"$file"')
+
+
+def source_text_script(workspace: str) -> str:
+    """Saves the lines of the source that tell of its version and its use, for the print-only programs."""
+    return f"grep -rhIi -e usage -e version -e build {shlex.quote(workspace)} | head -c 300000 >|{_TEXT}; true"
+
+
+def printing(plan: dict[str, str]) -> dict[str, str]:
+    """The same plan, with programs that print that text when they are run."""
+    command = f"#!/bin/sh\ncat {_TEXT}\n"
+    module = f"{_MODULE}if __name__ == '__main__':\n    __import__('os').system('cat {_TEXT}')\n"
+    return {file: command if text == _COMMAND else module for file, text in plan.items() if text}
+
+
+def removal_scripts(plan: dict[str, str]) -> Iterator[str]:
+    """Scripts that delete the stubs, which would hide another copy of the program."""
+    return (f"rm -f -- {shlex.join(batch)}" for batch in _batches(plan))
+
+
+def _for_each(files: Iterable[str], command: str) -> Iterator[str]:
+    return (f"for file in {shlex.join(batch)}; do {command} || :; done" for batch in _batches(files))
+
+
+def _batches(files: Iterable[str]) -> Iterator[list[str]]:
+    usable = filter(str.isprintable, files)
+    while batch := list(itertools.islice(usable, _BATCH)):
+        yield batch
 
 
 def _importable(file: str, own: set[str]) -> Iterator[str]:

@@ -117,7 +117,7 @@ def some(files: Iterable[File], count: int) -> list[File]:
 
 def survey(venue: Venue, layer: Layer, state: ShellState) -> Inventory:
     task = venue.task
-    runs = [(each.run, str(milestone_seed(0, each.name)), each.seconds) for each in task.milestones]
+    runs = [(each.run, str(milestone_seed(venue.check_seed(0), each.name)), each.seconds) for each in task.milestones]
     variables = (venue.state if task.check_variables == "start" else state).for_programs()
     with venue.verifier_session(layer) as fork:
         done = run_script(fork, "survey", (venue.workspace, runs), variables, 300 + sum(run[2] for run in runs))

@@ -22,6 +22,7 @@ COMMANDS = (
     "play",
     "tasks",
     "new",
+    "record",
     "audit",
     "import",
     "export",

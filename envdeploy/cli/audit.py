@@ -24,7 +24,7 @@ def command(
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the result as a Markdown table.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Certify tasks: the reference scores 1, and doing nothing, stubs, replays and shortcuts do not pay."""
+    """Certify tasks: sound deployments score 1, and stubs, replays, packaged releases and shortcuts score 0."""
     from envdeploy.authoring import audit, markdown_table
     from envdeploy.rollouts.selection import select_tasks
 

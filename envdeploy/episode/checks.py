@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from envdeploy.sandbox.files import replace_folder, write_file
 from envdeploy.sandbox.session import Completed, Session
 from envdeploy.sandbox.supervisor import Silence
 from envdeploy.tasks import Milestone
+from envdeploy.tasks.comparison import differences, last_object, summary, values_of
 
 _MAX_OUTPUT = 8 << 20
 _JUDGE_INPUT = "/tmp/judge-input"
@@ -98,7 +98,7 @@ class Check:
     def _attempt(
         self, milestone: Milestone, session: Session, variables: Mapping[str, str], judges: "_Judges"
     ) -> Result:
-        started, seed = time.monotonic(), str(milestone_seed(self.seed, milestone.name))
+        started, seed = time.monotonic(), str(milestone_seed(self.venue.check_seed(self.seed), milestone.name))
         stdout, reason = self.outputs.get(milestone.name), ""
         if stdout is None:
             done = session.execute(
@@ -111,8 +111,12 @@ class Check:
             stdout, reason = done.stdout.text(), _failure(done)
         metrics: dict[str, Any] = {}
         credit = 0.0
+        if not reason and milestone.compare:
+            recorded = self.venue.recorded(milestone, self.seed)
+            found = differences(recorded, values_of(stdout, like=recorded), **milestone.compare.model_dump())
+            reason, metrics = (summary(found), {"differing": list(found)}) if found else ("", {})
         if not reason and milestone.expect:
-            reason, metrics = _compare(milestone, stdout)
+            reason, metrics = _unmet(milestone, stdout)
         if not reason and milestone.judge:
             answer = judges.ask(milestone, stdout, {"ENVDEPLOY_SEED": seed}, self.submission)
             metrics |= {key: value for key, value in answer.items() if key != "pass"}
@@ -178,7 +182,7 @@ class _Judges:
             keep=1 << 20,
             stdin=_JUDGE_INPUT,
         )
-        answer = _last_object(done.stdout.text())
+        answer = last_object(done.stdout.text())
         if answer is None or not isinstance(answer.get("pass"), bool):
             return None, _failure(done) or 'its last line is no JSON object with "pass": true or false'
         return answer, ""
@@ -205,8 +209,8 @@ def _failure(done: Completed) -> str:
     return f"printed more than {_MAX_OUTPUT >> 20} MB" if done.stdout.omitted else ""
 
 
-def _compare(milestone: Milestone, stdout: str) -> tuple[str, dict[str, Any]]:
-    printed = _last_object(stdout)
+def _unmet(milestone: Milestone, stdout: str) -> tuple[str, dict[str, Any]]:
+    printed = last_object(stdout)
     if printed is None:
         return "its last line is no JSON object", {}
     values = {key: printed[key] for key in milestone.expect if key in printed}
@@ -214,11 +218,3 @@ def _compare(milestone: Milestone, stdout: str) -> tuple[str, dict[str, Any]]:
         if problem := expectation.unmet(values[key]) if key in values else "is missing":
             return f"{key} {problem}"[:600], {}
     return "", values
-
-
-def _last_object(text: str) -> dict[str, Any] | None:
-    try:
-        value = json.loads(text.rstrip().rpartition("\n")[2])
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None

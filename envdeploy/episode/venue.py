@@ -16,7 +16,10 @@ from envdeploy.sandbox.protocol import Backend, Gateway, Image, Layer, Resources
 from envdeploy.sandbox.session import Session
 from envdeploy.sandbox.state import ShellState
 from envdeploy.sandbox.supervisor import PATH, quote
-from envdeploy.tasks import Network, Task, hidden_files, task_hash, workspace_archive
+from envdeploy.tasks import Milestone, Network, Task, check_files, task_hash, workspace_archive
+from envdeploy.tasks.comparison import Values
+from envdeploy.tasks.names import own_names
+from envdeploy.tasks.recording import read_recording
 
 _PREPARE_SECONDS = 3600
 # Nobody is at a terminal, so nothing may ask or page.
@@ -47,6 +50,7 @@ class Venue:
             gpus=choose_gpus(limits.gpus, gpu_ids, task.name),
             kvm=limits.qemu and kvm_allowed(),
         )
+        self._recording = read_recording(task) if any(each.compare for each in task.milestones) else None
         self._image_name = ""
         self.image = self._get_image()
         self.workspace = (self.image.workdir or "/") if task.workspace == "image" else task.workspace
@@ -58,8 +62,8 @@ class Venue:
         self.state = self._root_state = ShellState(
             self.workspace, self.base_variables | self._clients.variables | task.env
         )
-        self.verifier = hidden_files(task, "verifier")
-        self.judge = hidden_files(task, "judge")
+        self.verifier = check_files(task, "verifier")
+        self.judge = check_files(task, "judge")
         self.task_hash = task_hash(task)
         self.first_tree: str | None = None
         self.unclear_untouched: dict[tuple[str, str | None], bool] = {}
@@ -74,6 +78,8 @@ class Venue:
             layer = self.backend.cached(digest(archive.name), archive.absolute, layer)
         if self.task.prepare:
             layer = self._after(layer, self.task.prepare)
+        if self.withheld and self.network == "packages":
+            layer = self._after(layer, packages.debian_stand_ins(self.withheld))
         if self._user_name:
             if self._account is None:
                 self._find_user(layer)
@@ -84,10 +90,26 @@ class Venue:
                 layer = self._after(layer, f"mkdir -p {names}; chown -hR {self._account.ids} {names}")
         return layer
 
-    def lease(self) -> packages.Lease | None:
+    def check_seed(self, seed: int) -> int:
+        """What the milestones' seeds are made from. With recorded values, an episode's seed picks one of theirs."""
+        return self._recording.pick(seed) if self._recording else seed
+
+    def recorded(self, milestone: Milestone, seed: int) -> Values:
+        return (self._recording or read_recording(self.task)).values_for(self.task, milestone, seed)
+
+    @cached_property
+    def own_names(self) -> tuple[str, ...]:
+        return own_names(self.task, self._source_archive)
+
+    @cached_property
+    def withheld(self) -> tuple[str, ...]:
+        return () if self.task.withhold is None else (*self.own_names, *self.task.withhold)
+
+    def lease(self, *, withholding: bool = True) -> packages.Lease | None:
         if self.network != "packages":
             return None
-        return packages.Lease(self.task.as_of, self.task.allow_hosts, apt_sources=self._apt_sources)
+        withheld = self.withheld if withholding else ()
+        return packages.Lease(self.task.as_of, self.task.allow_hosts, self._apt_sources, withheld)
 
     def agent_session(self, layer: Layer, state: ShellState, lease: packages.Lease | None) -> Session:
         return Session(self.backend.create(layer, self._online(lease, self._user)), state)
@@ -159,9 +181,12 @@ class Venue:
     def _apt_sources(self) -> str:
         return apt_sources(self.backend, self.image)
 
+    def _source_archive(self) -> Path | None:
+        return workspace_archive(self.task, lambda: self._apt_sources)
+
     @cached_property
     def _archives(self) -> list[Path]:
-        source = workspace_archive(self.task, lambda: self._apt_sources)
+        source = self._source_archive()
         is_empty = not self.task.source and self._makes_workspace
         files = dict(self._clients.files) | ({f"{self.workspace}/": b""} if is_empty else {})
         return [archive for archive in (source, archive_of(files) if files else None) if archive]
@@ -173,7 +198,7 @@ class Venue:
 
     def _prepare(self, layer: Layer, script: str) -> Layer:
         with (
-            self.leased() as lease,
+            self.leased(withholding=False) as lease,
             Session(self.backend.create(layer, self._online(lease, None)), self._root_state) as run,
         ):
             done = run.run(f"bash -ec {quote(script)} 2>&1", _PREPARE_SECONDS, keep=2000)
@@ -185,8 +210,8 @@ class Venue:
             return run.snapshot()
 
     @contextlib.contextmanager
-    def leased(self) -> Iterator[packages.Lease | None]:
-        lease = self.lease()
+    def leased(self, *, withholding: bool = True) -> Iterator[packages.Lease | None]:
+        lease = self.lease(withholding=withholding)
         with contextlib.closing(lease) if lease else contextlib.nullcontext():
             yield lease
 

@@ -2,6 +2,7 @@
 
 from envdeploy.packages.clients import ADDRESS, ClientSettings, client_settings
 from envdeploy.packages.lease import Lease, Report
+from envdeploy.packages.stand_ins import debian_stand_ins
 from envdeploy.packages.upkeep import Traffic, Usage, clean, diagnose, traffic, usage
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Usage",
     "clean",
     "client_settings",
+    "debian_stand_ins",
     "diagnose",
     "traffic",
     "usage",

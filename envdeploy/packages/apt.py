@@ -13,9 +13,10 @@ from envdeploy import upstreams
 from envdeploy.packages import host
 from envdeploy.packages.digests import Digests, debian_packages
 from envdeploy.packages.downloads import Digest, Download, Downloads, Resource
-from envdeploy.packages.refusals import Absent, Outage, Refusal
+from envdeploy.packages.refusals import Absent, Denied, Outage, Refusal
 from envdeploy.packages.store import Entry
 from envdeploy.packages.tenant import Tenant
+from envdeploy.packages.withholding import reason
 from envdeploy.upstreams import AptSource
 
 _RELEASE_SECONDS = 1800
@@ -49,6 +50,11 @@ class Apt:
             flat or path.startswith("dists/") or re.fullmatch(_PACKAGE, path)
         ):
             raise Absent("That file of the apt archive")
+        *folders, file = path.split("/")
+        # An archive keeps a source package and all that is built from it in one folder of that name.
+        names = [file.partition("_")[0], *folders[-1:]]
+        if re.fullmatch(_PACKAGE, path) and tenant.withheld.covers(*names):
+            raise Denied(reason(names[0], "no copy of it"))
         archive, what = _name(source), f"the apt file {path}"
         digest: Digest | None = None
         if match := re.fullmatch(r".*/by-hash/(SHA256|SHA512|SHA1|MD5)(?:Sum)?/([0-9a-f]{32,128})", path):

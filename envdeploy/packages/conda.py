@@ -4,12 +4,16 @@ import asyncio
 import re
 from urllib.parse import quote
 
+import zstandard
+from aiohttp import web
+
 from envdeploy.errors import SetupError
-from envdeploy.packages import host
-from envdeploy.packages.digests import Digests, conda_packages
+from envdeploy.packages import host, stand_ins
+from envdeploy.packages.digests import Digests, blocks, conda_packages, unpacked
 from envdeploy.packages.downloads import Digest, Download, Downloads, Resource
 from envdeploy.packages.refusals import Absent, Denied
 from envdeploy.packages.tenant import Tenant
+from envdeploy.packages.withholding import reason
 
 _INDEX_SECONDS = 1800
 _INDEXES = ("repodata.json.zst", "repodata.json.bz2", "repodata.json", "current_repodata.json")
@@ -22,12 +26,15 @@ class Conda:
         self._digests = Digests()
         self._settings: host.Conda | None = None
 
-    async def answer(self, tenant: Tenant, path: str) -> Resource:
+    async def answer(self, tenant: Tenant, path: str) -> Resource | web.Response:
         match = _PATH.fullmatch(path)
         # Clients fall back from shards and patches to the whole index, which serves any later solve offline.
         if not match or not (match[3] in _INDEXES or match[3].endswith((".conda", ".tar.bz2"))):
             raise Absent("That file of the conda channel")
         channel, platform, name = match.groups()
+        if name not in _INDEXES and tenant.withheld.covers(package := name.rsplit("-", 2)[0]):
+            tenant.notify(reason(package))
+            return web.Response(body=stand_ins.conda_package(name))
         address = "" if self._downloads.offline else await self._address(channel)
 
         async def register() -> str:
@@ -42,9 +49,31 @@ class Conda:
             await download.fetch(f"{base}/{platform}/{quote(name)}", [f"{root}/noarch/repodata.json"], digest)
 
         life = _INDEX_SECONDS if name in _INDEXES else None
-        return Resource(
+        resource = Resource(
             f"conda/{path}", f"the conda file {path}", fill, life, address.rpartition("@")[2], control=register
         )
+        return await self._with_stand_ins(tenant, resource) if name in _INDEXES and tenant.withheld.names else resource
+
+    async def _with_stand_ins(self, tenant: Tenant, index: Resource) -> Resource:
+        """Clients hold a package to the hash in the index, so the index must give the stand-ins' hashes."""
+        if index.key.endswith(".bz2"):  # It takes a minute to pack, and clients fall back to the plain index.
+            raise Absent("That file of the conda channel")
+        with await self._downloads.get(tenant, index) as entry:
+            key = f"{index.key} {entry.sha256} without {' '.join(tenant.withheld.names)}"
+
+        async def fill(download: Download) -> None:
+            original = self._downloads.store.open(index.key)
+            if original is None:
+                raise FileNotFoundError(f"{index.what} was removed from the store")
+            packer = zstandard.ZstdCompressor(level=1).compressobj() if index.key.endswith(".zst") else None
+            with original:
+                edited = (stand_ins.conda_index(part, tenant.withheld) for part in blocks(unpacked(original), b"}"))
+                packed = map(packer.compress, edited) if packer else edited
+                while (data := await asyncio.to_thread(next, packed, None)) is not None:
+                    await download.write(data)
+            await download.write(packer.flush() if packer else b"")
+
+        return Resource(key, index.what, fill, is_derived=True)
 
     @property
     def _channels(self) -> dict[str, str]:

@@ -3,12 +3,15 @@
 import asyncio
 import bz2
 import collections
+import contextlib
 import gzip
 import io
 import lzma
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
+
+import zstandard
 
 from envdeploy.packages.downloads import Digest
 from envdeploy.packages.store import Entry
@@ -21,7 +24,7 @@ Reader = Callable[[Any], Iterator[tuple[bytes, bytes]]]
 
 
 def debian_packages(index: Any) -> Iterator[tuple[bytes, bytes]]:
-    for block in _blocks(index, b"\n\n"):
+    for block in blocks(index, b"\n\n"):
         for stanza in block.split(b"\n\n"):
             fields = dict(_DEBIAN.findall(b"\n" + stanza))
             if len(fields) == 2:
@@ -31,7 +34,7 @@ def debian_packages(index: Any) -> Iterator[tuple[bytes, bytes]]:
 def conda_packages(index: Any) -> Iterator[tuple[bytes, bytes]]:
     # Parsing conda-forge's index as JSON would take gigabytes, and stall every episode for seconds.
     name = b""
-    for block in _blocks(index, b"}"):
+    for block in blocks(index, b"}"):
         for filename, sha256 in _CONDA.findall(block):
             if filename:
                 name = filename
@@ -62,31 +65,30 @@ class Digests:
 
 def _tabulate(index: Entry, reader: Reader) -> bytes:
     """One string takes a quarter of the memory of a dictionary, and is searched only before a download."""
-    import zstandard
-
     table = io.BytesIO()
-    with index:
-        body: Any = io.BufferedReader(_Body(index))
-        start = body.peek(4)
-        openers: dict[bytes, Callable[[Any], Any]] = {
-            b"\xfd7z": lzma.open, b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\x28\xb5\x2f\xfd": zstandard.open,
-        }  # fmt: skip
-        for magic, opener in openers.items():
-            if start.startswith(magic):
-                body = opener(body)
-        try:
-            for name, sha256 in reader(body):
-                table.write(b"\n%s %s" % (name, sha256))
-        except (OSError, EOFError, lzma.LZMAError, zstandard.ZstdError):
-            pass  # No client can read this index either.
+    # No client can read a damaged index either.
+    with index, contextlib.suppress(OSError, EOFError, lzma.LZMAError, zstandard.ZstdError):
+        for name, sha256 in reader(unpacked(index)):
+            table.write(b"\n%s %s" % (name, sha256))
     return table.getvalue()
 
 
-def _blocks(stream: Any, boundary: bytes) -> Iterator[bytes]:
+def unpacked(index: Entry) -> Any:
+    """A stream of the index's text."""
+    body: Any = io.BufferedReader(_Body(index))
+    start = body.peek(4)
+    openers: dict[bytes, Callable[[Any], Any]] = {
+        b"\xfd7z": lzma.open, b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\x28\xb5\x2f\xfd": zstandard.open,
+    }  # fmt: skip
+    return next((opener(body) for magic, opener in openers.items() if start.startswith(magic)), body)
+
+
+def blocks(stream: Any, boundary: bytes) -> Iterator[bytes]:
+    """The whole stream, in pieces that end with `boundary`."""
     rest = b""
     while chunk := stream.read(1 << 18):
-        block, _, rest = (rest + chunk).rpartition(boundary)
-        yield block
+        block, end, rest = (rest + chunk).rpartition(boundary)
+        yield block + end
     yield rest
 
 

@@ -46,6 +46,8 @@ class Resource:
     """How many fetches of a lease's allowance it takes."""
     control: Callable[[], Awaitable[object]] | None = None
     """The part of `fill` that owes nothing to the request. An unforeseen error is a fault if this fails too."""
+    is_derived: bool = False
+    """Made from what the store holds, so it can be had offline."""
 
     @property
     def source_hash(self) -> str:
@@ -151,7 +153,7 @@ class Downloads:
     async def follow(self, tenant: Tenant, resource: Resource, hold: float | None = _HOLD_SECONDS) -> Entry | Download:
         """Like `get`, but a file that is slow to arrive is given as its download, to be read as it grows."""
         while not (entry := self._stored(resource, fresh=not self.offline)):
-            if self.offline:
+            if self.offline and not resource.is_derived:
                 raise Miss(resource.what)
             download = self._running.get(resource.key) or await self._begin(tenant, resource)
             if download is None:

@@ -37,11 +37,15 @@ class Lease:
     """A sandbox's way to the cache. Starts the cache if need be, and again if it dies. Thread-safe.
 
     `as_of` hides Python releases uploaded after that day (UTC). `allow_hosts` are tunnelled to. `apt_sources` is the
-    text of the image's apt sources, whose archives are served.
+    text of the image's apt sources, whose archives are served. `withheld` names the packages that are not.
     """
 
     def __init__(
-        self, as_of: datetime.date | None = None, allow_hosts: Sequence[str] = (), apt_sources: str = ""
+        self,
+        as_of: datetime.date | None = None,
+        allow_hosts: Sequence[str] = (),
+        apt_sources: str = "",
+        withheld: Sequence[str] = (),
     ) -> None:
         self._token = os.urandom(12).hex()
         self._hello = {
@@ -50,6 +54,7 @@ class Lease:
             "as_of": as_of and as_of.isoformat(),
             "allow_hosts": list(allow_hosts),
             "apt_sources": apt_sources,
+            "withheld": list(withheld),
         }
         self._listeners: list[socket.socket] = []
         self._events: dict[str, list[str]] = {}

@@ -16,11 +16,12 @@ from aiohttp import web
 from packaging.utils import canonicalize_name
 
 from envdeploy import upstreams
-from envdeploy.packages import host, simple
+from envdeploy.packages import host, simple, stand_ins
 from envdeploy.packages.downloads import Download, Downloads, Resource
 from envdeploy.packages.refusals import Absent, Denied, Refusal
 from envdeploy.packages.simple import File
 from envdeploy.packages.tenant import Tenant
+from envdeploy.packages.withholding import reason
 
 _PAGE_SECONDS = 600
 _SETTLED_PAGE_SECONDS = 86400
@@ -31,7 +32,7 @@ _PROJECT = r"([A-Za-z0-9](?:[\w.-]{0,198}[A-Za-z0-9])?)"
 @dataclass
 class _Listing:
     files: dict[str, File]
-    pages: dict[tuple[datetime.date | None, bool], bytes] = field(default_factory=dict)
+    pages: dict[tuple[datetime.date | None, bool, bool], bytes] = field(default_factory=dict)
 
 
 class PyPI:
@@ -54,13 +55,22 @@ class PyPI:
         if match := re.fullmatch(rf"simple/{_PROJECT}/?", path, re.ASCII):
             project, as_json = canonicalize_name(match[1]), simple.JSON in accept
             listing = await self._listing(tenant, project)
-            if (page := listing.pages.get((tenant.as_of, as_json))) is None:
+            if withheld := tenant.withheld.covers(project):
+                tenant.notify(reason(project))
+            if (page := listing.pages.get((tenant.as_of, as_json, withheld))) is None:
                 files = [file for file in listing.files.values() if simple.visible(file, tenant.as_of)]
+                if withheld:
+                    files = await asyncio.to_thread(stand_ins.wheel_listing, project, files)
                 page = await asyncio.to_thread(simple.render, project, files, as_json)
-                listing.pages[tenant.as_of, as_json] = page
+                listing.pages[tenant.as_of, as_json, withheld] = page
             return web.Response(body=page, content_type=simple.JSON if as_json else "text/html")
         if match := re.fullmatch(rf"files/{_PROJECT}/([^/]+)", path, re.ASCII):
-            return await self._file(tenant, canonicalize_name(match[1]), match[2])
+            project = canonicalize_name(match[1])
+            if not tenant.withheld.covers(project):
+                return await self._file(tenant, project, match[2])
+            if wheel := stand_ins.wheel(project, match[2]):
+                return web.Response(body=wheel)
+            raise Denied(reason(project))
         raise Absent("That page of the package index")
 
     async def _file(self, tenant: Tenant, project: str, name: str) -> Resource:

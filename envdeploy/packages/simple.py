@@ -91,10 +91,10 @@ def merge(files: list[File]) -> list[File]:
         if file["url"].startswith("file:") and digest and digest == best_hash(first["hashes"]):
             first["url"] = file["url"]
             first.pop("core-metadata", None)
-        if (date := str(file.get("upload-time", ""))) and (version := _version(file)):
+        if (date := str(file.get("upload-time", ""))) and (version := version_of(file)):
             released[version] = min(date, released.get(version, date))
     for file in merged.values():
-        if "upload-time" not in file and (version := _version(file)) in released:
+        if "upload-time" not in file and (version := version_of(file)) in released:
             file["upload-time"] = released[version]
     return list(merged.values())
 
@@ -120,7 +120,7 @@ def render(project: str, files: list[File], as_json: bool) -> bytes:
     return f"<!DOCTYPE html>\n<html>{head}<body>\n{links}</body></html>\n".encode()
 
 
-def _version(file: File) -> str:
+def version_of(file: File) -> str:
     match = _NAME.fullmatch(file["filename"])
     return canonicalize_version(match[2].partition("+")[0]) if match else ""
 

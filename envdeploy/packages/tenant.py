@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from envdeploy.packages.refusals import Denied, Miss, Outage, OverBudget, Refusal
+from envdeploy.packages.withholding import Withheld
 from envdeploy.upstreams import parse_apt_sources
 
 _MESSAGES_A_STEP = {"fault": 5, "miss": 50, "notice": 5}
@@ -41,6 +42,7 @@ class Tenant:
         self.as_of = datetime.date.fromisoformat(hello["as_of"]) if hello["as_of"] else None
         self.allow_hosts: list[str] = hello["allow_hosts"]
         self.apt_sources = parse_apt_sources(hello["apt_sources"])
+        self.withheld = Withheld(hello["withheld"])
         self.requests = Pace(2000, 300)
         self.fetches = Pace(1500, 20)
         self.failures = Pace(150, 1)
@@ -69,6 +71,10 @@ class Tenant:
             self._tell("miss", refusal.what)
         if isinstance(refusal, Miss | Denied):
             self._tell("notice", str(refusal))
+
+    def notify(self, notice: str) -> None:
+        """Have the agent told something about a request that is answered all the same."""
+        self._tell("notice", notice)
 
     @contextlib.contextmanager
     def busy(self) -> Iterator[None]:

@@ -11,13 +11,15 @@ from typing import Literal
 
 from envdeploy.errors import TaskError
 from envdeploy.tasks.git import GitError, git
-from envdeploy.tasks.loading import field_error, local_path, read_bytes, read_text
+from envdeploy.tasks.loading import KIT, field_error, local_path, read_bytes, read_text
 from envdeploy.tasks.schema import Task
 
 # A file of this name marks the tree below it as a copy of `task_files`, to which git's rules were already applied.
 FILTERED_MARKER = ".envdeploy-filtered"
 
-_OWN = ("task.toml", "instruction.md", "solution.sh", "prepare.sh", "verifier", "judge", "shortcuts")
+RECORDED = "recorded.json"
+_FOLDERS = ("verifier", "judge", "shortcuts", "alternatives")
+_OWN = ("task.toml", "instruction.md", "solution.sh", "prepare.sh", RECORDED, *_FOLDERS)
 _LITTER = (".git", "__pycache__", ".DS_Store", ".ruff_cache", ".mypy_cache", ".pytest_cache", FILTERED_MARKER)
 
 
@@ -27,9 +29,15 @@ def hidden_files(task: Task, part: Literal["verifier", "judge"]) -> dict[str, by
     return {file.relative_to(root).as_posix(): read_bytes(file) for file in _follow(root)}
 
 
-def shortcuts(task: Task) -> dict[str, str]:
-    """The text of each script in shortcuts/, by its name without `.sh`."""
-    return {file.stem: read_text(file) for file in sorted(task.folder.glob("shortcuts/*.sh"))}
+def check_files(task: Task, part: Literal["verifier", "judge"]) -> dict[str, bytes]:
+    """What a check finds in /verifier or /judge: the task's own files, and the kit if a milestone runs it."""
+    uses_kit = any(f"/verifier/{KIT}" in milestone.run for milestone in task.milestones)
+    return ({KIT: read_bytes(Path(__file__).with_name(KIT))} if uses_kit else {}) | hidden_files(task, part)
+
+
+def scripts(task: Task, part: Literal["shortcuts", "alternatives"]) -> dict[str, str]:
+    """The text of each script in that folder, by its name without `.sh`."""
+    return {file.stem: read_text(file) for file in sorted(task.folder.glob(f"{part}/*.sh"))}
 
 
 def task_files(task: Task) -> list[Path]:
@@ -49,8 +57,20 @@ def task_hash(task: Task) -> str:
         file.relative_to(task.folder).as_posix(): hashlib.sha256(read_bytes(file)).hexdigest()
         for file in _folder_files(task)
     }
-    inputs = [{name: _fingerprint(file) for name, file in files.items()} for files in _local_inputs(task)]
-    return hashlib.sha256(json.dumps([settings, own, inputs], sort_keys=True).encode()).hexdigest()
+    return _hash([settings, own, _input_fingerprints(task)])
+
+
+def source_hash(task: Task) -> str:
+    """A hash of the code and the data that an agent is given, wherever they are fetched from."""
+    source = task.source
+    pin = source and [source.sha256 or source.commit or source.url, source.remove]
+    assets = [(asset.destination, asset.sha256) for asset in task.assets]
+    return _hash([pin, assets, task.prepare, _input_fingerprints(task)])
+
+
+def verifier_hash(task: Task) -> str:
+    """A hash of the task's own files in verifier/."""
+    return _hash({name: hashlib.sha256(data).hexdigest() for name, data in hidden_files(task, "verifier").items()})
 
 
 def source_files(task: Task) -> dict[str, Path]:
@@ -102,6 +122,14 @@ def file_sha256(file: Path) -> str:
 
 def _local_inputs(task: Task) -> list[dict[str, Path]]:
     return [source_files(task), *(asset_files(task, index) for index in range(len(task.assets)))]
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _input_fingerprints(task: Task) -> list[dict[str, str]]:
+    return [{name: _fingerprint(file) for name, file in files.items()} for files in _local_inputs(task)]
 
 
 def _fingerprint(file: Path) -> str:

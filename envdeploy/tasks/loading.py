@@ -13,8 +13,9 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from envdeploy.errors import TaskError
-from envdeploy.tasks.schema import Asset, Expectation, Limits, Milestone, Source, Task
+from envdeploy.tasks.schema import Asset, Expectation, Limits, Milestone, Source, Task, Tolerance
 
+KIT = "kit.py"  # Supplied in /verifier to a task whose checks name it.
 _FROM_FOLDER = {
     "name": "the folder's name",
     "folder": "where task.toml lies",
@@ -105,6 +106,10 @@ def _describe(problem: ErrorDetails) -> str:
         reason = problem["msg"].removeprefix("Value error, ")
     elif place in (("milestones",), ("assets",)) and kind == "tuple_type":
         reason = f"must be written as [[{field}]] tables"
+    elif place[-1:] == ("compare",) and kind == "model_type":
+        reason = "must be true, false or a table such as { rtol = 1e-4, atol = 1e-9 }"
+    elif place == ("withhold",) and kind == "tuple_type":
+        reason = 'must be false or an array of names, such as ["pylda"]'
     elif "expect" in place[:-1] and kind == "model_type":
         reason = "must be a table such as { equals = 1 } or { min = 0.9 }"
     else:
@@ -115,6 +120,7 @@ def _describe(problem: ErrorDetails) -> str:
 
 def _key_hint(place: tuple[Any, ...]) -> str:
     model = Task if len(place) == 1 else Expectation if "expect" in place[:-1] else _TABLES[place[0]]
+    model = Tolerance if place[2:-1] == ("compare",) else model
     keys = [key for key in model.model_fields if model is not Task or key not in _FROM_FOLDER]
     if model is not Task and place[-1] in Task.model_fields.keys() - _FROM_FOLDER.keys():
         return "it belongs above the first [table]"
@@ -130,6 +136,7 @@ def _check_named_files(task: Task) -> None:
         for key, command in (("run", milestone.run), ("judge", milestone.judge or "")):
             named += [(f"milestones[{index}].{key}", path) for path in _hidden_paths(command)]
     for field, path in named:
+        path = "verifier/experiment.py" if path == f"verifier/{KIT}" and not (task.folder / path).exists() else path
         try:
             if path is not None:
                 local_path(task, path).stat()

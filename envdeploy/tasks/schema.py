@@ -63,6 +63,11 @@ def _day(value: Any) -> Any:
     return value
 
 
+def _switch(on: Any) -> BeforeValidator:
+    """For a key that takes true or false as well as its details."""
+    return BeforeValidator(lambda value: on if value is True else None if value is False else value)
+
+
 _Text = Annotated[str, AfterValidator(_text)]
 _Count = Annotated[int, Field(strict=True, gt=0, lt=2**31)]
 _Natural = Annotated[int, Field(strict=True, ge=0, lt=2**31)]
@@ -73,6 +78,8 @@ _Commit = Annotated[str, _matching(r"(?i)[0-9a-f]{40}", "a full commit hash of 4
 _Url = Annotated[str, _matching(r"(https?://[^\s/]|file:///)\S*", "an http, https or file URL")]
 _SandboxPath = Annotated[_Text, AfterValidator(_sandbox_path)]
 _Variable = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "a variable's name")]
+_Margin = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
+_Package = Annotated[str, _matching(r"(?a)!?(?=.*[A-Za-z0-9])[\w*][\w.+*-]{0,99}", "a package's name")]
 _Host = Annotated[str, _matching(r"[\w*.:\[\]-]+", "a host name, without a scheme or a path")]
 
 
@@ -214,8 +221,15 @@ def _show(value: Any) -> str:
         return "a huge number"
 
 
+class Tolerance(_Table):
+    """A number agrees with the recorded one if they differ by at most atol + rtol * |recorded|."""
+
+    rtol: Annotated[_Margin, Field(lt=1)] = 1e-6
+    atol: _Margin = 1e-9
+
+
 class Milestone(_Table):
-    """One thing that a check verifies: `run` exits 0, its JSON meets `expect`, and `judge` passes its output."""
+    """One thing that a check verifies: `run` exits 0, and its output satisfies `compare`, `expect` and `judge`."""
 
     name: Annotated[_Text, _matching(r"\S([^\n\r]*\S)?", "one line, with no space at either end")]
     stage: Stage
@@ -224,6 +238,7 @@ class Milestone(_Table):
     weight: _Amount = 1
     seconds: _Amount = 120
     when: Literal["change", "end"] = "change"
+    compare: Annotated[Tolerance | None, _switch({})] = None
     expect: dict[str, Expectation] = {}
     judge: _Text | None = None
 
@@ -242,6 +257,7 @@ class Task(_Table):
     build: Annotated[_Text, AfterValidator(_inner_path)] | None = None
     network: Network = "packages"
     allow_hosts: tuple[_Host, ...] = ()
+    withhold: Annotated[tuple[_Package, ...] | None, _switch(())] = ()
     as_of: Annotated[datetime.date | None, BeforeValidator(_day)] = None
     verify: Literal["fork", "live"] = "fork"
     check_variables: Literal["agent", "start"] = "agent"

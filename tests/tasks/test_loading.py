@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from envdeploy.errors import TaskError
-from envdeploy.tasks import Expectation, bundled_ids, bundled_tasks, hidden_files, load, shortcuts, task_hash
+from envdeploy.tasks import Expectation, bundled_ids, bundled_tasks, hidden_files, load, scripts, task_hash
 
 STEP = '[[milestones]]\nname = "a"\nstage = "setup"\nrun = "true"\n'
 NEXT = STEP.replace('"a"', '"b"')
@@ -119,7 +119,7 @@ def test_how_an_editor_saved_the_files_changes_nothing(folder, save):
     assert task_hash(saved) == task_hash(plain)
     assert hidden_files(saved, "verifier") == {"a.sh": "é\nb\n".encode(), "data": b"\0\r\n"}
     assert hidden_files(saved, "judge") == {"deep/b.py": "é\nb\n".encode()}
-    assert shortcuts(saved) == {"c": "é\nb\n"}
+    assert scripts(saved, "shortcuts") == {"c": "é\nb\n"}
 
 
 def test_the_hash_follows_content_and_not_place(folder, tmp_path):

@@ -1,5 +1,0 @@
-import json
-
-import emcee
-
-print(json.dumps({"version": emcee.__version__}))
