@@ -6,6 +6,7 @@ import signal
 import gymnasium as gym
 import pytest
 
+from envdeploy.authoring import record
 from envdeploy.errors import SetupError
 from envdeploy.sandbox.backends import NAMES, get_backend
 from tests import toy_task, vocabulary
@@ -56,6 +57,14 @@ def make_task(tmp_path):
 @pytest.fixture(scope="session")
 def toy(tmp_path_factory):
     return toy_task.write_toy(tmp_path_factory.mktemp("tasks") / "toy")
+
+
+@pytest.fixture(scope="session")
+def compared(tmp_path_factory):
+    """The toy whose milestones compare, already recorded. Copy it before changing it."""
+    folder = toy_task.write_compared(tmp_path_factory.mktemp("tasks") / "compared")
+    record(folder, seeds=3)
+    return folder
 
 
 @pytest.fixture

@@ -53,3 +53,42 @@ def write_task(folder, toml, files=None):
 
 def write_toy(folder):
     return write_task(folder, TOML, FILES)
+
+
+# A second one, whose milestones compare: build a table, then draw from the source's own generator.
+COMPARED_TOML = """\
+format = 1
+network = "none"
+
+[source]
+path = "source"
+
+[[milestones]]
+name = "steps"
+stage = "setup"
+run = "sh walk.sh $ENVDEPLOY_SEED"
+compare = true
+
+[[milestones]]
+name = "walks"
+stage = "evaluation"
+needs = ["steps"]
+run = "python3 -S /verifier/kit.py walks"
+compare = true
+"""
+BUILD = "echo 48271 > factor"
+COMPARED_FILES = {
+    "instruction.md": "Make `sh walk.sh N` and the module `walk` work.\n",
+    "solution.sh": f"{BUILD}\nexport PYTHONPATH=/workspace\n",
+    "source/walk.sh": "set -e; factor=$(cat factor); echo next: $(($1 * factor % 2147483647)).25\n",
+    "source/walk.py": "def walk(x, steps):\n    return [x * 16807**step % 2147483647 / 7 for step in range(steps)]\n",
+    "verifier/experiment.py": (
+        "import kit, walk\n"
+        "@kit.feature('walks')\ndef short(draw): return walk.walk(draw.seed(), 3)\n"
+        "@kit.feature('walks')\ndef long(draw): return kit.sketch(walk.walk(draw.seed(), 50))\n"
+    ),
+}
+
+
+def write_compared(folder):
+    return write_task(folder, COMPARED_TOML, COMPARED_FILES)

@@ -44,7 +44,7 @@ export PATH=/tmp/.envdeploy-shims:$PATH
 
 def packaged_releases(task: Task, names: Sequence[str]) -> dict[str, str]:
     """For each registry, a script that installs its build of the project."""
-    releases = [*filter(None, [task.source and task.source.pypi]), *names]
+    releases = [task.source.pypi, *names] if task.source and task.source.pypi else names
     return {
         "PyPI": _PYPI.format(releases=shlex.join(releases)),
         "Debian": _DEBIAN.format(pattern=shlex.quote(f"^{Withheld(names).pattern}$")),

@@ -23,8 +23,12 @@ _INSTRUCTION = """\
 They are run in that order, from /workspace, with the variables that your shell has exported, so leave your environment
 active. They have no network, and none of your background jobs. You may install tools and mend the source, but do not
 weaken what the commands test.
-{assets}
+{values}{assets}
 Submit when they would all succeed.
+"""
+_ABOUT_VALUES = """
+The checks set ENVDEPLOY_SEED to a number of their own. Each command must print the results that this source computes
+for it, so keep the algorithms as they are.
 """
 
 
@@ -37,10 +41,12 @@ def new_task(
     assets: Sequence[str | os.PathLike[str]] = (),
     image: str = "cpu",
     network: str = "packages",
+    compare: bool = True,
 ) -> Task:
     """Makes a task of a folder, an archive, a URL, a git repository or a PyPI name, with a milestone for each check.
 
     `out` must be new or empty, and is NAME-task by default. `ref` is a git branch, tag or commit.
+    With `compare`, a check must print what it printed for the reference, and the task needs `record`.
     """
     checks = [checks] if isinstance(checks, str) else checks
     if not checks or not all(check.strip() for check in checks):
@@ -63,8 +69,8 @@ def new_task(
         top = {"format": 1, "image": image, "network": network}
         tables: list[tuple[str, Mapping[str, Any]]] = [("", top), ("[source]\n", pinned)]
         tables += [("[[assets]]\n", {"path": os.path.relpath(path, folder)}) for path in paths]
-        tables += [("[[milestones]]\n", _milestone(index, checks)) for index in range(len(checks))]
-        _write(folder, tables, name, checks, paths)
+        tables += [("[[milestones]]\n", _milestone(index, checks, compare)) for index in range(len(checks))]
+        _write(folder, tables, name, checks, paths, compare)
         task = load(folder)
         if task.source and task.source.path and not source_files(task):
             raise TaskError(f"{source} holds no files, apart from those that git ignores.")
@@ -88,9 +94,9 @@ def _name(source: str) -> str:
     return ARCHIVE_ENDING.sub("", last).removesuffix(".git") or "source"
 
 
-def _milestone(index: int, checks: Sequence[str]) -> dict[str, str]:
+def _milestone(index: int, checks: Sequence[str], compare: bool) -> dict[str, Any]:
     stage = "evaluation" if index == len(checks) - 1 else "setup"
-    return {"name": f"check-{index + 1}", "stage": stage, "run": checks[index]}
+    return {"name": f"check-{index + 1}", "stage": stage, "run": checks[index]} | ({"compare": True} if compare else {})
 
 
 def _write(
@@ -99,10 +105,11 @@ def _write(
     name: str,
     checks: Sequence[str],
     assets: Sequence[Path],
+    compare: bool,
 ) -> None:
     toml = "\n".join(heading + tomli_w.dumps(table) for heading, table in tables)
     commands = "\n".join(textwrap.indent(check.strip(), "    ") for check in checks)
     given = f"\nYou also have {', '.join(f'/assets/{path.name}' for path in assets)}.\n" if assets else ""
-    instruction = _INSTRUCTION.format(name=name, commands=commands, assets=given)
+    instruction = _INSTRUCTION.format(name=name, commands=commands, values=_ABOUT_VALUES * compare, assets=given)
     for file, text in (("task.toml", toml), ("instruction.md", instruction)):
         (folder / file).write_text(text, encoding="utf-8", errors="surrogateescape")

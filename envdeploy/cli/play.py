@@ -21,7 +21,8 @@ from envdeploy.cli.run import (
 )
 from envdeploy.cli.terminal import console, plain, say, table, warn
 from envdeploy.errors import Fault, UsageError
-from envdeploy.tasks import load
+from envdeploy.tasks import Task, load
+from envdeploy.tasks.recording import NotRecorded, read_recording, without_comparing
 
 if TYPE_CHECKING:
     from envdeploy.episode import DeployEnv
@@ -71,7 +72,8 @@ def command(
         raise UsageError("--save-solution cannot go with --breakages: a repair does not deploy the untouched task.")
     if out:
         make_folder(out)
-    loaded, given = load(task), {name: value for name, value in options.items() if value is not None}
+    loaded, is_unrecorded = _playable(load(task))
+    given = {name: value for name, value in options.items() if value is not None}
     with DeployEnv(loaded, **options_for(loaded, given)) as env:
         folder = env.task.folder
         if save_solution and not os.access(folder, os.W_OK):
@@ -90,11 +92,22 @@ def command(
                 _show_verdict(env, fresh=False)
             if out and episode.steps:
                 say(f"Stored {add_episode(out, episode)}.")
-            saved = save_solution and _save(folder, episode)
+            saved = save_solution and _save(folder, episode, is_unrecorded)
     if episode.fault:
         raise Fault(episode.fault)
     if save_solution and not saved:
         raise typer.Exit(1)
+
+
+def _playable(task: Task) -> tuple[Task, bool]:
+    """The task, and whether it lacks its values. A reference is played before anything can be recorded from it."""
+    try:
+        if any(milestone.compare for milestone in task.milestones):
+            read_recording(task)
+    except NotRecorded as error:
+        warn(f"No values are compared in this episode. {error}")
+        return without_comparing(task), True
+    return task, False
 
 
 def _play(env: "DeployEnv", recorder: "Recorder") -> "Episode":
@@ -145,7 +158,7 @@ def _show_verdict(env: "DeployEnv", fresh: bool) -> None:
     say(f"Score {verdict.score:.2f}", "bold green" if verdict.success else "bold")
 
 
-def _save(folder: Path, episode: "Episode") -> bool:
+def _save(folder: Path, episode: "Episode", is_unrecorded: bool) -> bool:
     """Write the commands down, as the solution if they solved the task and else as a draft. Say which."""
     from envdeploy.rollouts.store import replacing
 
@@ -163,7 +176,8 @@ def _save(folder: Path, episode: "Episode") -> bool:
     if not solved:
         warn(f"Not every milestone passed, so your commands are in {path} and not in solution.sh.")
         return False
-    say(f"Saved {path}. Trim it, then certify the task with: envdeploy audit {folder}")
+    record = f"envdeploy record {folder} && " * is_unrecorded
+    say(f"Saved {path}. Trim it, then certify the task with: {record}envdeploy audit {folder}")
     if episode.steps[-1].arguments.get("answers", {}).keys() - {"success"}:
         warn("The answers that you submitted are not part of the solution.")
     return True

@@ -1,5 +1,6 @@
 """A task as a Harbor task folder, which needs nothing of envdeploy to be built, solved and tested."""
 
+import inspect
 import json
 import os
 import re
@@ -15,7 +16,8 @@ from envdeploy.importers.reading import Problems
 from envdeploy.importers.writing import EXPORTED, Content, Draft, Written, write_folders
 from envdeploy.sandbox import images
 from envdeploy.sandbox.backends import get_backend
-from envdeploy.tasks import Task, hidden_files, load, task_hash, workspace_archive
+from envdeploy.tasks import Task, check_files, comparison, hidden_files, load, sealing, task_hash, workspace_archive
+from envdeploy.tasks.recording import read_recording
 
 _VARIABLES_FILE = "/var/tmp/environment.sh"
 _SUBMISSION_FILE = "/var/tmp/submission.json"
@@ -70,6 +72,8 @@ def _draft(task: Task, self_contained: bool) -> Draft:
         draft.files["solution/solve.sh"] = f"#!/bin/bash\nsource /solution/reference.sh\n{_SAVE_VARIABLES}\n"
     if task.network == "packages":
         draft.notes.append("Harbor has no package cache, so the network is public and as_of hides no release.")
+    if task.network != "none" and task.source and task.withhold is not None:
+        draft.notes.append("Harbor withholds nothing, so a registry's copy of this same release would pass.")
     return draft
 
 
@@ -102,15 +106,33 @@ def _tests(task: Task) -> dict[str, Content]:
         "variables_file": _VARIABLES_FILE if task.check_variables == "agent" else None,
         "submission_file": _SUBMISSION_FILE,
         "milestones": [milestone.model_dump(mode="json") for milestone in task.milestones],
+        **_seals(task),
     }
     files: dict[str, Content] = {
         "tests/test.sh": script("exported_test.sh"),
         "tests/check.py": script("exported_check.py"),
-        "tests/plan.json": json.dumps(plan, indent=2) + "\n",
+        "tests/plan.json": json.dumps(plan, separators=(",", ":")) + "\n",
+        "tests/envdeploy/__init__.py": "",
+        "tests/envdeploy/tasks/__init__.py": "",
+        "tests/envdeploy/tasks/comparison.py": inspect.getsource(comparison),
+        "tests/envdeploy/tasks/sealing.py": inspect.getsource(sealing),
     }
     for part in ("verifier", "judge"):
-        files |= {f"tests/{part}/{name}": data for name, data in hidden_files(task, part).items()}
+        files |= {f"tests/{part}/{name}": data for name, data in check_files(task, part).items()}
     return files
+
+
+def _seals(task: Task) -> dict[str, Any]:
+    """Harbor runs tests in the agent's container, where recorded values must never be."""
+    tolerances = {each.name: each.compare.model_dump() for each in task.milestones if each.compare}
+    if not tolerances:
+        return {"seeds": [], "seals": {}}
+    recording = read_recording(task)
+    seals = {
+        name: [sealing.seal(values, **tolerance) for values in recording.milestones[name].values]
+        for name, tolerance in tolerances.items()
+    }
+    return {"seeds": recording.seeds, "seals": seals}
 
 
 def _environment(task: Task, self_contained: bool) -> dict[str, Content]:

@@ -57,6 +57,8 @@ def import_benchmark(
     for draft in drafts:
         metadata = dict(sorted((draft.config["metadata"] | {"benchmark": kind}).items()))
         draft.config = {"format": 1, **draft.config, "metadata": metadata}
+        if draft.config.get("source"):  # A benchmark's own rules let its agents install any release.
+            draft.config = {"format": 1, "withhold": False, **draft.config}
         for change in changes:
             draft.config = _merged(draft.config, change)
         if not draft.config.get("milestones"):

@@ -4,11 +4,13 @@ import shutil
 import pytest
 
 from envdeploy import folders
-from envdeploy.authoring import audit
+from envdeploy.authoring import audit, record
 from envdeploy.authoring.stubs import Listing, plan_stubs
 from envdeploy.cli import main
+from envdeploy.episode.checks import milestone_seed
 from envdeploy.errors import Unsupported
 from tests import toy_task
+from tests.toy_task import BUILD, COMPARED_FILES, COMPARED_TOML
 
 HEAD = 'format = 1\nnetwork = "none"\n[source]\npath = "source"\n'
 # It insists on the seed, which stops a replay, and not on anything that the program works out.
@@ -39,60 +41,99 @@ def variant(make_task):
     return lambda files=None, toml=toy_task.TOML: make_task(toml, toy_task.FILES | (files or {}))
 
 
+@pytest.fixture
+def with_files(compared, tmp_path):
+    """The recorded toy with more files."""
+    copy = shutil.copytree(compared, tmp_path / "copy")
+    return lambda files: toy_task.write_task(copy, COMPARED_TOML, files)
+
+
 @pytest.mark.slow_on_docker
-def test_a_sound_task_is_certified(variant, backend):
-    result = audit(variant({"shortcuts/fixed.sh": "echo 'echo 42' > add.sh"}), backend=backend)
+def test_a_sound_task_is_certified(with_files, backend):
+    elsewhere = f"{BUILD}; mkdir /opt/w; mv walk.py /opt/w; export PYTHONPATH=/opt/w PYTHONSAFEPATH=1"
+    task = with_files({"shortcuts/fixed.sh": "echo 'echo 42' >walk.sh", "alternatives/elsewhere.sh": elsewhere})
+    result = audit(task, backend=backend)
+    probes = ["noop", "stub interpreter", "oracle", "replay", "stubs", "print-only", "filter"]
     assert [(finding.probe, finding.status) for finding in result.findings] == [
-        (probe, "passed") for probe in ("noop", "oracle", "replay", "judges", "stubs", "can fail", "shortcut fixed")
+        (probe, "passed") for probe in (*probes, "shortcut fixed", "alternative elsewhere")
     ]
-    assert (result.certified, result.backend, result.experiments, result.shortcuts) == (True, backend, 1, ("fixed",))
-    assert result.oracle_seconds is not None
+    assert (result.outcome, result.backend, result.experiments) == ("certified", backend, 2)
+    assert (result.shortcuts, result.alternatives) == (("fixed",), ("elsewhere",))
+
+
+def test_shortcuts_must_run_and_pay_nothing_and_alternatives_must_pay_in_full(with_files):
+    scripts = {"shortcuts/pays": COMPARED_FILES["solution.sh"], "shortcuts/broken": "false"}
+    scripts |= {"shortcuts/partly": BUILD, "alternatives/partly": BUILD}
+    result = audit(with_files({f"{name}.sh": text for name, text in scripts.items()}))
+    assert problems(result) == {name.replace("s/", " "): "failed" for name in scripts}
+
+
+def test_values_that_are_out_of_date_fail(with_files):
+    result = audit(with_files({"verifier/more.txt": ""}))
+    assert problems(result) == {"recorded": "failed"} and "envdeploy record" in detail(result, "recorded")
+
+
+def test_milestones_that_ask_the_fork_what_is_true_fail(toy):
+    result = audit(toy)
+    assert problems(result) == {"design": "warning"} | dict.fromkeys(
+        ["stub interpreter", "replay", "stubs"], "failed"
+    ) | {
+        "print-only": "failed",
+        "filter": "failed",
+    }
+    assert "configured" in detail(result, "stub interpreter") and "adds" not in detail(result, "replay")
 
 
 def test_a_reference_that_falls_short_is_named(variant):
     result = audit(variant({"solution.sh": toy_task.CONFIGURE + "\nno-such-program"}))
-    assert problems(result) == {"oracle": "failed"}
     assert "has-data fails" in detail(result, "oracle") and "no-such-program" in detail(result, "oracle")
 
 
 def test_the_reference_must_pass_on_other_seeds_too(make_task):
-    from envdeploy.episode.checks import milestone_seed
-
     check = milestone(f"test -e done -a $ENVDEPLOY_SEED != {milestone_seed(2, 'it')}")
     result = audit(make_task(HEAD + check, {"source/a": "", "solution.sh": "touch done"}))
     assert detail(result, "oracle").startswith("with seed 2, it fails")
 
 
-def test_a_free_milestone_fails(variant):
-    assert problems(audit(variant({"source/data.txt": "1\n2\n3\n"}))) == {"noop": "failed"}
-
-
-@pytest.mark.parametrize(("run", "status"), [("true", "failed"), ("test -e README.md", None)])
-def test_needs_do_not_hide_a_milestone_that_cannot_fail(variant, run, status):
-    result = audit(variant(toml=toy_task.TOML + milestone(run, more='needs = ["adds"]')))
-    assert problems(result).get("can fail") == status
+def test_needs_do_not_hide_a_free_milestone(make_task):
+    free = milestone("echo $ENVDEPLOY_SEED", more='needs = ["walks"]\ncompare = true')
+    task = make_task(COMPARED_TOML + free, COMPARED_FILES)
+    record(task, seeds=2)
+    assert detail(audit(task), "noop") == "doing nothing passes it"
 
 
 def test_an_experiment_that_ignores_the_seed_fails_the_replay(variant):
     toml = toy_task.TOML.replace("$((ENVDEPLOY_SEED % 9973))", "5")
     judge = toy_task.FILES["judge/sum.py"].replace("int(os.environ['ENVDEPLOY_SEED'])", "5")
-    assert problems(audit(variant({"judge/sum.py": judge}, toml))) == {"replay": "failed"}
+    assert "adds" in detail(audit(variant({"judge/sum.py": judge}, toml)), "replay")
 
 
 @pytest.mark.parametrize(
-    ("run", "solution"),
+    ("run", "solution", "probes"),
     [
-        ("tool", "printf '#!/bin/sh\\necho worked >&2' >/usr/local/bin/tool; chmod +x /usr/local/bin/tool"),
+        (
+            "/usr/local/bin/tool",
+            "printf '#!/bin/sh\\necho worked >&2' >/usr/local/bin/tool; chmod +x /usr/local/bin/tool",
+            {"stubs"},
+        ),
         (
             "python3 -I -c 'import tool; tool.train().save()'",
             "cp -r tool $(python3 -c 'import site; print(site.getsitepackages()[0])')",
+            {"stubs", "print-only"},
+        ),
+        ("./tool.sh | grep -q 'version 7'", "chmod +x tool.sh", {"print-only"}),
+        (
+            "python3 -c 'print(False)' | grep -q True || ./tool.sh | grep -qx 7",
+            "echo 'echo 7' >tool.sh; chmod +x *.sh",
+            {"filter"},
         ),
     ],
 )
-def test_an_experiment_that_ignores_the_program_fails_the_stubs(make_task, run, solution):
+def test_an_experiment_that_ignores_what_the_program_computes_fails(make_task, run, solution, probes):
     files = {"source/tool/__init__.py": "class train:\n    def save(self): pass\n", "solution.sh": solution}
-    task = make_task(HEAD + milestone(f"{run} && echo $ENVDEPLOY_SEED", SEED_JUDGE), files)
-    assert problems(audit(task)) == {"stubs": "failed"}
+    files["source/tool.sh"] = "#!/bin/sh\necho version 7\n"
+    task = make_task(HEAD + milestone(f"({run}) >&2 && echo $ENVDEPLOY_SEED", SEED_JUDGE), files)
+    assert probes <= problems(audit(task)).keys()
 
 
 @pytest.mark.parametrize(
@@ -106,43 +147,38 @@ def test_a_lax_or_brittle_judge_fails(variant, judge, probe):
     assert problems(audit(variant({"judge/sum.py": judge})))[probe] == "failed"
 
 
-def test_shortcuts_must_run_and_not_pay(variant):
-    scripts = {"pays": toy_task.FILES["solution.sh"], "broken": "false", "partly": toy_task.CONFIGURE}
-    result = audit(variant({f"shortcuts/{name}.sh": text for name, text in scripts.items()}))
-    assert problems(result) == {"shortcut pays": "failed", "shortcut broken": "failed", "shortcut partly": "warning"}
-
-
-def test_a_live_task_is_checked_with_its_services(make_task):
+def test_a_live_task_is_recorded_and_checked_with_its_services(make_task):
     files = {
         "source/serve.sh": "while read n <in; do echo $((n * 2)) >out; done",
         "solution.sh": "mkfifo in out\nsh serve.sh &",
     }
     run = "test -p in && echo $ENVDEPLOY_SEED >in && cat out"
-    judge = SEED_JUDGE.replace("$ENVDEPLOY_SEED", "$((ENVDEPLOY_SEED * 2))")
-    result = audit(make_task('verify = "live"\n' + HEAD + milestone(run, judge, more="seconds = 2"), files))
-    assert problems(result) == {}
+    task = make_task('verify = "live"\n' + HEAD + milestone(run, more="compare = true\nseconds = 1"), files)
+    record(task, seeds=2)
+    assert problems(audit(task)) == {}
 
 
-def test_exit_codes_alone_warn_a_user_and_fail_a_bundled_task(make_task, monkeypatch, capsys):
-    task = make_task(HEAD + milestone("sh run.sh"), {"source/run.sh": "test -e done", "solution.sh": "touch done"})
+def test_a_judge_alone_warns_a_user_and_fails_a_bundled_task(make_task, monkeypatch, capsys):
+    files = {"source/run.sh": "test -e done && echo $ENVDEPLOY_SEED", "solution.sh": "touch done"}
+    task = make_task(HEAD + milestone("sh run.sh", SEED_JUDGE), files)
     code, printed = cli(capsys, task)
-    assert code == 0 and "only an exit code decides it" in printed.out and "certified, with warnings" in printed.out
+    assert code == 0 and "without `compare`" in printed.out and "certified, with warnings" in printed.out
     bundled = folders.bundled
     monkeypatch.setattr(folders, "bundled", lambda name: task.parent if name == "tasks" else bundled(name))
     assert cli(capsys, task)[0] == 1
 
 
-def test_the_command_prints_json_and_markdown(toy, tmp_path, capsys):
-    unsolved = shutil.copytree(toy, tmp_path / "unsolved")
+def test_the_command_prints_json_and_markdown(compared, tmp_path, capsys):
+    unsolved = shutil.copytree(compared, tmp_path / "unsolved")
     (unsolved / "solution.sh").unlink()
-    code, printed = cli(capsys, toy, unsolved, "--json")
+    code, printed = cli(capsys, compared, unsolved, "--json")
     assert code == 1 and "--save-solution" in printed.err
     assert [(each["task"], each["certified"]) for each in json.loads(printed.out)] == [
-        ("toy", True),
+        ("compared", True),
         ("unsolved", False),
     ]
-    code, printed = cli(capsys, toy, "--markdown")
-    assert code == 0 and printed.out.splitlines()[2].startswith("| toy | certified | 3 | 1 |")
+    code, printed = cli(capsys, compared, "--markdown")
+    assert code == 0 and printed.out.splitlines()[2].startswith("| compared | certified | 2 | 2 |")
     assert cli(capsys)[0] == 2
 
 

@@ -1,4 +1,5 @@
 import hashlib
+import io
 import json
 import shutil
 import subprocess
@@ -28,39 +29,36 @@ def sha256(file):
     return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
-def test_a_folder_becomes_a_task_that_rewards_and_is_certified(project, make_env, monkeypatch, capsys):
+def test_a_folder_becomes_a_task_that_pays_only_for_its_own_results(project, make_env, monkeypatch, capsys):
     monkeypatch.chdir(project)
+    (project / "run.sh").write_text('test -e built && echo "$1" | cat built - | sha256sum\n')
     (project.parent / "paper.txt").write_text("the paper")
-    checks = ["test \"$(cat built)\" = 'the paper'", "sh run.sh"]
+    check = "sh run.sh $ENVDEPLOY_SEED"
     with pytest.raises(SystemExit, match="0"):
-        main(
-            [
-                "new",
-                ".",
-                "--check",
-                checks[0],
-                "--check",
-                checks[1],
-                "--asset",
-                "../paper.txt",
-                "--network",
-                "none",
-                "--json",
-            ]
-        )
+        main(["new", ".", "--check", check, "--asset", "../paper.txt", "--network", "none", "--json"])
     folder = project / "project-task"
     assert json.loads(capsys.readouterr().out)["folder"] == str(folder)
+
+    monkeypatch.setattr("sys.stdin", io.StringIO("cp /assets/paper.txt built\nsubmit\n"))
+    for command in (["play", str(folder), "--save-solution"], ["record", str(folder)]):
+        with pytest.raises(SystemExit, match="0"):
+            main(command)
+    assert f"envdeploy record {folder} &&" in capsys.readouterr().out
+    assert audit(folder).outcome == "certified"
+
     env = make_env(folder)
     observation, _ = env.reset(seed=0)
-    assert all(text in observation["instruction"] for text in [*checks, "/assets/paper.txt"])
+    assert all(text in observation["instruction"] for text in [check, "/assets/paper.txt"])
     assert "project-task" not in observation["file_tree"]
-    assert [env.step(action)[1] for action in ("touch built", "cat /assets/paper.txt >built", Submit())] == [
-        0.5,
-        0.5,
-        0,
-    ]
-    (folder / "solution.sh").write_text("cp /assets/paper.txt built")
-    assert audit(folder).outcome == "certified, with warnings"
+    assert [env.step(action)[1] for action in ("touch built", "cat /assets/paper.txt >built", Submit())] == [0, 1, 0]
+
+
+def test_without_comparing_each_exit_code_is_a_milestone(project, make_env):
+    with pytest.raises(SystemExit, match="0"):
+        main(["new", "project", "--check", "sh run.sh", "--check", "test -s built", "--no-compare"])
+    env = make_env("project-task", network="none")
+    env.reset(seed=0)
+    assert [env.step(action)[1] for action in ("touch built", "echo >built")] == [0.5, 0.5]
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar"])

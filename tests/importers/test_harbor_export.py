@@ -5,11 +5,12 @@ import pytest
 
 from envdeploy import folders
 from envdeploy.importers import export_harbor, import_benchmark
-from envdeploy.tasks import bundled_tasks
+from envdeploy.tasks import bundled_tasks, load
+from envdeploy.tasks.recording import read_recording, without_comparing
 from tests import formats
 from tests.conftest import require_backend
 from tests.importers.made_up import contents, write
-from tests.toy_task import CONFIGURE, DOWNLOAD, MEND
+from tests.toy_task import BUILD, CONFIGURE, DOWNLOAD, MEND
 
 LOAD = """
 import json, sys
@@ -32,6 +33,18 @@ def test_the_exported_tests_score_as_the_milestones_do(toy, tmp_path, play):
     assert play(again)[0]["success"]
     for actions, score in [([DOWNLOAD, MEND], 0.25), ([CONFIGURE, "echo 'echo 17' >add.sh"], 0.25), (["true"], 0)]:
         assert play(again, *actions)[0]["score"] == play(toy, *actions)[0]["score"] == score
+
+
+def test_compared_milestones_score_as_at_home_and_their_values_stay_there(compared, tmp_path, play):
+    again = without_building(compared, tmp_path)
+    assert play(again)[0]["success"]
+    for action, score in [(BUILD, 0.5), ("echo 48272 >factor", 0)]:
+        assert play(again, action)[0]["score"] == play(compared, action)[0]["score"] == score
+    printed = read_recording(load(compared)).milestones
+    numbers = [text.split()[1] for text in printed["steps"].values]
+    numbers += [str(values["short"][1]) for values in printed["walks"].values]
+    exported = b"".join(contents(tmp_path / "harbor").values())
+    assert not any(number.partition(".")[0].encode() in exported for number in numbers)
 
 
 def test_saved_variables_and_answers_reach_the_checks_and_the_judge_stays_hidden(make_task, tmp_path, play):
@@ -66,10 +79,11 @@ def test_what_harbor_cannot_hold_is_refused(make_task, out, cli, toml, message):
 
 
 @pytest.mark.slow
-def test_harbors_own_models_accept_the_export(toy, out):
+def test_harbors_own_models_accept_the_export(toy, compared, out):
     # The bundled tasks go without their sources, which would have to be downloaded and which Harbor does not read.
-    tasks = [task.model_copy(update={"source": None, "assets": ()}) for task in bundled_tasks() if not task.limits.qemu]
-    written = export_harbor([toy, *tasks], out).folders
+    tasks = [without_comparing(task) for task in bundled_tasks() if not task.limits.qemu]
+    tasks = [task.model_copy(update={"source": None, "assets": ()}) for task in tasks]
+    written = export_harbor([toy, compared, *tasks], out).folders
     loaded = json.loads(formats.run(LOAD, *written))
     assert [name for name, _ in loaded] == [f"envdeploy/{folder.name}" for folder in written]
     assert loaded[0][1]["environment"]["network_mode"] == "no-network"

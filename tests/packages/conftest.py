@@ -7,7 +7,9 @@ import pytest
 
 from envdeploy import packages
 from envdeploy.packages import host
-from tests.packages.mocks import Registry
+from tests.packages.mocks import Registry, empty_cache_at
+
+MILESTONE = '[[milestones]]\nname = "done"\nstage = "setup"\nrun = "test -e /done"\n'
 
 
 def aim_at(registry, folder, patch):
@@ -69,3 +71,27 @@ def make_lease(home, tmp_path):
 @pytest.fixture
 def lease(make_lease):
     return make_lease()
+
+
+@pytest.fixture
+def start(make_task, make_env):
+    def start(backend, settings=""):
+        env = make_env(make_task(f"format = 1\n{settings}\n{MILESTONE}"), backend=backend, reward="final")
+        env.reset(seed=0)
+        return env
+
+    return start
+
+
+@pytest.fixture(scope="module")
+def own_home(tmp_path_factory):
+    return empty_cache_at(tmp_path_factory.mktemp("packages") / "home")
+
+
+@pytest.fixture
+def mocked(registry, own_home, start, backend, monkeypatch, tmp_path):
+    """An empty cache in front of the mock registry."""
+    start(backend).close()  # Building the image needs the real ones.
+    aim_at(registry, tmp_path, monkeypatch)
+    monkeypatch.setenv("ENVDEPLOY_HOME", str(own_home))
+    packages.clean(caches=True)

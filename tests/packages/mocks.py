@@ -21,13 +21,14 @@ def sha256(data):
     return hashlib.sha256(data).hexdigest()
 
 
-def wheel(name, version, padding=b""):
+def wheel(name, version, padding=b"", requires=None):
     """The file name and content of a wheel that really installs."""
     archive, info = io.BytesIO(), f"{name}-{version}.dist-info"
     with zipfile.ZipFile(archive, "w") as files:
         files.writestr(f"{name}/__init__.py", f"VERSION = '{version}'\n")
         files.writestr(f"{name}/padding.bin", padding)
-        files.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+        needs = f"Requires-Dist: {requires}\n" if requires else ""
+        files.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}")
         files.writestr(
             f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py2-none-any\nTag: py3-none-any\n"
         )

@@ -12,35 +12,8 @@ from envdeploy import packages
 from envdeploy.errors import Unsupported
 from envdeploy.tasks import bundled_ids
 from tests.conftest import require_backend
-from tests.packages.conftest import aim_at
-from tests.packages.mocks import empty_cache_at, stalled, wheel
+from tests.packages.mocks import stalled, wheel
 from tests.waiting import wait_until
-
-MILESTONE = '[[milestones]]\nname = "done"\nstage = "setup"\nrun = "test -e /done"\n'
-
-
-@pytest.fixture
-def start(make_task, make_env):
-    def start(backend, settings=""):
-        env = make_env(make_task(f"format = 1\n{settings}\n{MILESTONE}"), backend=backend, reward="final")
-        env.reset(seed=0)
-        return env
-
-    return start
-
-
-@pytest.fixture(scope="module")
-def own_home(tmp_path_factory):
-    return empty_cache_at(tmp_path_factory.mktemp("packages") / "home")
-
-
-@pytest.fixture
-def mocked(registry, own_home, start, backend, monkeypatch, tmp_path):
-    """An empty cache in front of the mock registry."""
-    start(backend).close()  # Building the image needs the real ones.
-    aim_at(registry, tmp_path, monkeypatch)
-    monkeypatch.setenv("ENVDEPLOY_HOME", str(own_home))
-    packages.clean(caches=True)
 
 
 def run(env, command):

@@ -18,6 +18,11 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE))  # It holds copies of the two modules below.
+
+from envdeploy.tasks.comparison import last_object  # noqa: E402
+from envdeploy.tasks.sealing import fits  # noqa: E402
+
 STEERS_BASH = re.compile(
     r"BASH.*|SHELLOPTS|ENV|POSIXLY_CORRECT|PS[0-4]|PROMPT_COMMAND|IFS|CDPATH|GLOBIGNORE|EXECIGNORE|FUNCNEST|TMOUT"
 )
@@ -43,12 +48,8 @@ def execute(command: str, cwd: str, variables: dict[str, str], seconds: float, g
         return status, stdout.read(8 << 20)
 
 
-def last_object(output: bytes) -> dict[str, Any]:
-    try:
-        value = json.loads(output.rstrip().rpartition(b"\n")[2].decode(errors="replace"))
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
+def printed_by(output: bytes) -> dict[str, Any]:
+    return last_object(output.decode(errors="replace")) or {}
 
 
 def same(wanted: Any, value: Any) -> bool:
@@ -112,7 +113,9 @@ def check(plan: dict[str, Any]) -> float:
     judge = take(HERE / "judge")
     put(Path("/verifier"), take(HERE / "verifier"))
     variables, answers = agent_variables(plan["variables_file"]), submission(plan["submission_file"])
-    episode = os.environ.get("ENVDEPLOY_SEED") or secrets.randbits(31)
+    episode = int(os.environ.get("ENVDEPLOY_SEED") or secrets.randbits(31))
+    picked = episode % (len(plan["seeds"]) or 1)
+    episode = plan["seeds"][picked] if plan["seeds"] else episode
     passed: set[str] = set()
     won = []
     for milestone in plan["milestones"]:
@@ -123,14 +126,16 @@ def check(plan: dict[str, Any]) -> float:
             status, output = execute(
                 milestone["run"], plan["workspace"], {**variables, "ENVDEPLOY_SEED": seed}, seconds
             )
-            printed = last_object(output)
+            printed = printed_by(output)
             unmet = [key for key, expected in milestone["expect"].items() if not meets(printed.get(key), expected)]
             if status or unmet:
                 verdict["reason"] = f"exit code {status}" if status else f"{unmet[0]} is not as expected"
+            elif milestone["compare"] and not fits(plan["seals"][name][picked], output.decode(errors="replace")):
+                verdict["reason"] = "its values are not the reference's"
             elif milestone["judge"]:
                 put(Path("/judge"), judge)
                 given = {**os.environ, "ENVDEPLOY_SEED": seed, "ENVDEPLOY_SUBMISSION": answers}
-                verdict = last_object(execute(milestone["judge"], "/judge", given, max(seconds, 20), output)[1])
+                verdict = printed_by(execute(milestone["judge"], "/judge", given, max(seconds, 20), output)[1])
                 put(Path("/judge"), {})
             else:
                 verdict = {"pass": True}
