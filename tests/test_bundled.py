@@ -10,7 +10,7 @@ import pytest
 from envdeploy import Patch, Submit
 from envdeploy.authoring import audit
 from envdeploy.cli import main
-from envdeploy.tasks import hidden_files, load
+from envdeploy.tasks import check_files, load
 
 NAMES = ("emcee", "lda", "minisat2")
 VENV = "python3 -m venv /opt/v && . /opt/v/bin/activate"
@@ -79,26 +79,13 @@ def test_another_valid_fix_scores_one(fix, backend, make_env):
 def test_a_plain_install_of_emcee_pays_in_part(make_env):
     env = make_env("emcee")
     env.reset(seed=0)
-    assert env.step(f"{VENV} && pip install .")[4]["milestones"] == ("imports", "ensemble-samples")
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_a_stub_that_prints_a_fixed_answer_passes_no_experiment(name, make_env):
-    first = load(name).milestones[0]
-    answer = json.dumps({key: wanted.equals for key, wanted in first.expect.items()} | {"pass": True})
-    env = make_env(name)
-    env.reset(seed=0)
-    env.step(
-        f"mkdir /stubs; for name in python python3; do cat >/stubs/$name <<'END'\n#!/bin/sh\necho '{answer}'\nEND\ndone"
-    )
-    env.step("chmod +x /stubs/*; PATH=/stubs:$PATH")
-    assert env.step(Submit())[4]["milestones"] == (first.name,)
+    assert env.step(f"{VENV} && pip install .")[4]["milestones"] == ("metropolis-samples", "ensemble-samples")
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_no_output_crashes_a_judge(name, tmp_path):
     task = load(name)
-    for file, content in hidden_files(task, "judge").items():
+    for file, content in check_files(task, "judge").items():
         (tmp_path / file).write_bytes(content)
     nan = json.dumps({"samples": [[float("nan")] * 2] * 1200, "last_steps": [[[0, 0]] * 24] * 9}).encode()
     for judge in filter(None, (milestone.judge for milestone in task.milestones)):

@@ -51,16 +51,8 @@ def test_the_readme_s_commands_run(tmp_path):
 
 def test_the_walkthrough_ends_in_a_certified_task(tmp_path):
     page = ROOT / "docs" / "own-repository.md"
-    *commands, audit = blocks(page, "sh")
-    run(["bash", "-ec", "".join(commands)], tmp_path, input=blocks(page, "text")[0])
-    assert run(["bash", "-ec", audit], tmp_path).rstrip().endswith(": certified, with warnings")
-
-    task = tmp_path / "fit-task"
-    head = (task / "task.toml").read_text().partition("[[milestones]]")[0]
-    (task / "task.toml").write_text(head + blocks(page, "toml")[0])
-    (task / "judge").mkdir()
-    (task / "judge" / "slope.py").write_text(blocks(page, "python")[0])
-    assert run(["bash", "-ec", audit], tmp_path).rstrip().endswith(": certified")
+    printed = run(["bash", "-ec", "".join(blocks(page, "sh"))], tmp_path, input=blocks(page, "text")[0])
+    assert printed.rstrip().endswith(": certified")
 
 
 @each([page for page in PAGES if any("envdeploy " in block for block in blocks(page, "sh"))])

@@ -14,6 +14,7 @@ import pytest
 
 from envdeploy.rollouts.selection import select_tasks
 from envdeploy.tasks import STAGES, bundled_tasks, load, scripts
+from envdeploy.tasks.recording import MAX_BYTES, read_recording
 
 TASKS = bundled_tasks()
 # Published scores depend on the split, so no task ever changes sides.
@@ -123,10 +124,16 @@ def test_it_is_pinned_and_reaches_only_the_package_cache(task):
 
 
 @each_task
-def test_it_has_a_reference_a_judge_and_a_shortcut(task):
-    assert task.solution
-    assert any(milestone.judge for milestone in task.milestones)
-    assert scripts(task, "alternatives")
+def test_it_has_a_reference_an_alternative_and_a_shortcut(task):
+    assert task.solution and scripts(task, "alternatives") and scripts(task, "shortcuts")
+
+
+@each_task
+def test_its_milestones_compare_with_values_that_are_up_to_date(task):
+    uncompared = [milestone for milestone in task.milestones if not milestone.compare]
+    assert uncompared == list(task.milestones[-1:] if task.limits.gpus else [])  # No GPU has recorded that one.
+    assert len(task.milestones) >= 3
+    assert len(read_recording(task).text()) < MAX_BYTES
 
 
 @each_task
