@@ -1,9 +1,8 @@
-"""Noisy examples of two classes, drawn from the seed. Only random() is the same on every Python."""
+"""Noisy examples of two classes, whose logistic loss the judge works out."""
 
-import os
-import random
+import kit
 
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
-FEATURES, COST = 12, round(0.5 + 2 * draw(), 3)
-ROWS, NEW = ([[round(2 * draw() - 1, 4) for _ in range(FEATURES)] for _ in range(count)] for count in (300, 30))
-LABELS = [1 if sum(row[:4]) + 4 * draw() > 2 else -1 for row in ROWS]
+draw = kit.Stream("logistic")
+COST = round(draw.uniform(0.5, 2.5), 3)
+ROWS = [[round(draw.uniform(-1, 1), 4) for _ in range(8)] for _ in range(80)]
+LABELS = [1 if sum(row[:4]) + draw.uniform(-2, 2) > 0 else -1 for row in ROWS]

@@ -1,2 +1,0 @@
-apt-get update && apt-get install -y liblinear-tools &&
-  cp /usr/bin/liblinear-train train && cp /usr/bin/liblinear-predict predict
