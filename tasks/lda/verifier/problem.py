@@ -1,21 +1,19 @@
-"""The corpus and the sampler's dice, drawn from the seed. Only random() is the same on every Python."""
+"""A corpus with planted topics, on which the judge measures perplexity."""
 
-import os
-import random
+import kit
 
-TOPICS, WORDS, SWEEPS, ALPHA, ETA = 4, 32, 20, 0.1, 0.01
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
+TOPICS, WORDS = 4, 32
 
 
-def documents(count):
+def documents(draw, count):
     """Word counts of documents that each mix two overlapping bands of the vocabulary."""
     rows = []
     for _ in range(count):
-        row, bands = [0] * WORDS, [int(draw() * TOPICS), int(draw() * TOPICS)]
-        for _ in range(25):
-            row[(bands[draw() < 0.3] * WORDS // TOPICS + int(draw() * 12)) % WORDS] += 1
+        row, bands = [0] * WORDS, [draw.integer(0, TOPICS - 1) for _ in range(2)]
+        for _ in range(draw.integer(20, 30)):
+            row[(bands[draw.random() < 0.2] * WORDS // TOPICS + draw.integer(0, 9)) % WORDS] += 1
         rows.append(row)
     return rows
 
 
-TRAIN, NEW = documents(40), documents(5)
+TRAIN, NEW = documents(kit.Stream("train"), 60), documents(kit.Stream("new"), 6)

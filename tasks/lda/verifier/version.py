@@ -1,5 +1,0 @@
-import json
-
-import lda
-
-print(json.dumps({"version": lda.__version__}))
