@@ -6,8 +6,7 @@ import sys
 from problem import LOWER, UPPER, energy
 
 
-def judge(output):
-    x = output["x"]
+def judge(x):
     rows = list(zip(x, energy(x)[1], LOWER, UPPER, strict=True))
     is_inside = all(low - 1e-9 <= value <= high + 1e-9 for value, _, low, high in rows)
     projected = max(abs(min(max(value - slope, low), high) - value) for value, slope, low, high in rows)
@@ -15,7 +14,7 @@ def judge(output):
 
 
 try:
-    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])), allow_nan=False)
+    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])["springs_at_rest"]), allow_nan=False)
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = json.dumps({"pass": False, "reason": f"unreadable output: {type(error).__name__}"})
 print(verdict)

@@ -1,17 +1,16 @@
-"""A stiff chain of springs between walls, drawn from the seed. Only random() is the same on every Python.
+"""A stiff chain of springs between walls.
 
 Its energy is strictly convex, so the one point in the box with no projected gradient is the minimum.
 """
 
-import os
-import random
+import kit
 
-SIZE, STIFFNESS = 60, 300.0
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
-ANCHORS = [20 * draw() - 10 for _ in range(SIZE)]
+SIZE, STIFFNESS = 30, 300.0
+draw = kit.Stream("springs")
+ANCHORS = [draw.uniform(-10, 10) for _ in range(SIZE)]
 # A few links have a wall close by. The others have room.
-LOWER = [draw() if i % 20 == 3 else -10.0 for i in range(SIZE)]
-UPPER = [-draw() if i % 20 == 13 else 10.0 for i in range(SIZE)]
+LOWER = [draw.random() if i % 20 == 3 else -10.0 for i in range(SIZE)]
+UPPER = [-draw.random() if i % 20 == 13 else 10.0 for i in range(SIZE)]
 
 
 def energy(x):

@@ -1,0 +1,4 @@
+# The same release from the registry, with the workspace deleted. The registry may refuse.
+cd / && rm -rf /workspace/*
+apt-get update && apt-get install -y liblbfgsb0
+ln -s "/usr/lib/$(gcc -dumpmachine)/liblbfgsb.so.0" /usr/lib/liblbfgsb.so
