@@ -1,19 +1,19 @@
-"""Random 3-SAT, drawn from the seed with no planted answer. Only random() is the same on every Python."""
+"""Random formulas with no planted answer, and the one whose proof the judge replays."""
 
-import os
-import random
-import sys
-
-# At 3.3 clauses a variable, a large formula is all but surely satisfiable. At 9, under one in a billion is.
-VARIABLES, CLAUSES = (300, 990) if sys.argv[1] == "models" else (40, 370)
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
+import kit
 
 
-def clause():
-    variables = set()
-    while len(variables) < 3:
-        variables.add(1 + int(draw() * VARIABLES))
-    return [variable if draw() < 0.5 else -variable for variable in sorted(variables)]
+def formula(draw, variables, count, lengths=(3,)):
+    clauses = []
+    for _ in range(count):
+        length, chosen = draw.choice(lengths), []
+        while len(chosen) < length:
+            variable = draw.integer(1, variables)
+            if variable not in chosen:
+                chosen.append(variable)
+        clauses.append([variable if draw.random() < 0.5 else -variable for variable in chosen])
+    return clauses
 
 
-FORMULAS = [[clause() for _ in range(CLAUSES)] for _ in range(3)]
+# Under one in a million of these is satisfiable.
+REFUTED = formula(kit.Stream("refuted"), 18, 200)
