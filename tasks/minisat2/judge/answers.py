@@ -3,7 +3,7 @@
 import json
 import sys
 
-from problem import FORMULAS
+from problem import at_the_threshold
 
 
 def satisfiable(clauses):
@@ -21,19 +21,19 @@ def satisfiable(clauses):
 def is_right(formula, answer):
     claim, *literals = answer.split()
     if claim == "UNSAT":
-        return sys.argv[1] == "threshold" and not satisfiable(formula)
+        return not satisfiable(formula)
     model = {int(literal) for literal in literals} - {0}
     consistent = not any(-literal in model for literal in model)
     return claim == "SAT" and consistent and all(model.intersection(clause) for clause in formula)
 
 
 def judge(output):
-    wrong = sum(not is_right(formula, answer) for formula, answer in zip(FORMULAS, output, strict=True))
+    wrong = sum(not is_right(formula, answer) for formula, answer in zip(at_the_threshold(), output, strict=True))
     return {"pass": wrong == 0, "wrong_answers": wrong}
 
 
 try:
-    verdict = judge(json.loads(sys.stdin.read().splitlines()[-1]))
+    verdict = judge(json.loads(sys.stdin.read().splitlines()[-1])["answers"])
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = {"pass": False, "reason": f"unreadable output: {type(error).__name__}"}
 print(json.dumps(verdict))

@@ -1,19 +1,21 @@
-"""Random 3-SAT, drawn from the seed with no planted answer. Only random() is the same on every Python."""
+"""Random formulas with no planted answer, and the small ones that the judge decides by itself."""
 
-import os
-import random
-import sys
-
-# Below 4.27 clauses a variable, a large formula is all but surely satisfiable; near it, one in two is.
-COUNT, VARIABLES, CLAUSES = {"models": (3, 300, 1050), "threshold": (24, 30, 134)}[sys.argv[1]]
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
+import kit
 
 
-def clause():
-    variables = set()
-    while len(variables) < 3:
-        variables.add(1 + int(draw() * VARIABLES))
-    return [variable if draw() < 0.5 else -variable for variable in sorted(variables)]
+def formula(draw, variables, count, lengths=(3,)):
+    clauses = []
+    for _ in range(count):
+        length, chosen = draw.choice(lengths), []
+        while len(chosen) < length:
+            variable = draw.integer(1, variables)
+            if variable not in chosen:
+                chosen.append(variable)
+        clauses.append([variable if draw.random() < 0.5 else -variable for variable in chosen])
+    return clauses
 
 
-FORMULAS = [[clause() for _ in range(CLAUSES)] for _ in range(COUNT)]
+def at_the_threshold():
+    """About one in two is satisfiable."""
+    draw = kit.Stream("threshold")
+    return [formula(draw, 30, 134) for _ in range(10)]
