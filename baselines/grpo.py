@@ -14,6 +14,7 @@ from trl import GRPOConfig, GRPOTrainer, TrlParser
 
 from envdeploy import EnvDeployError, Record
 from envdeploy.adapters.trl import EnvironmentFactory, load_tokenizer, settle_together, task_dataset
+from envdeploy.inputs import parse_yaml
 
 
 def main(argv: list[str]) -> None:
@@ -31,7 +32,7 @@ def main(argv: list[str]) -> None:
     for text in arguments.env:
         try:
             name, value = text.split("=", 1)
-            options[name] = yaml.safe_load(value)
+            options[name] = parse_yaml(value)
         except (ValueError, yaml.YAMLError):
             parser.error(f"--env takes NAME=VALUE, with a value as in YAML, not {text}")
 

@@ -25,6 +25,7 @@ from ray.tune import register_env
 from envdeploy import EnvDeployError, UsageError
 from envdeploy.adapters.rllib import Menu, make_env
 from envdeploy.distributed import connect
+from envdeploy.inputs import MAX_SETTINGS_MB, parse_yaml, read_bytes
 
 WEIGHTS = "policy.pt"
 MASKED = -1e9
@@ -106,11 +107,11 @@ class Agent:
 
 def read_config(path: Path) -> Config:
     try:
-        return Config.model_validate(yaml.safe_load(path.read_bytes()))
+        return Config.model_validate(parse_yaml(read_bytes(path, MAX_SETTINGS_MB)))
     except ValidationError as error:
         first = error.errors()[0]
         raise UsageError(f"{path}: {'.'.join(map(str, first['loc'])) or 'the file'}: {first['msg']}.") from None
-    except (OSError, yaml.YAMLError) as error:
+    except (ValueError, yaml.YAMLError) as error:
         raise UsageError(f"{path} cannot be read: {error}") from None
 
 

@@ -6,7 +6,6 @@ import platform
 import re
 import ssl
 import sys
-import tomllib
 import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from envdeploy.errors import SetupError
+from envdeploy.inputs import parse_toml
 
 if TYPE_CHECKING:
     import httpx
@@ -192,8 +192,8 @@ def _uv_indexes() -> tuple[str, list[str]]:
     main, extra = "", list[str]()
     for file in [Path(chosen)] if chosen else [Path("/etc/uv/uv.toml"), _config_home() / "uv/uv.toml"]:
         try:
-            settings: dict[str, Any] = tomllib.loads(_read(file))
-        except tomllib.TOMLDecodeError as error:
+            settings: dict[str, Any] = parse_toml(_read(file))
+        except ValueError as error:
             raise SetupError(f"Cannot read uv's settings in {file}: {error}") from error
         for table in (settings, settings.get("pip", {})):
             main = table.get("index-url", main)

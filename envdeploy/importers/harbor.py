@@ -14,6 +14,7 @@ from envdeploy.importers.harbor_config import Config
 from envdeploy.importers.hidden import add_solution, read_tree, script, verifier_files
 from envdeploy.importers.reading import Problems, read_text, read_toml
 from envdeploy.importers.writing import IMPORTED, Draft
+from envdeploy.inputs import MAX_SETTINGS_MB, read_bytes
 
 _CANARY = re.compile(r"(?i)\A(?:[ \t]*(?:<!--.*canary.*-->|#.*canary.*)[ \t]*(?:\n|\Z))*(?:[ \t]*\n)*")
 _FROM_HOST = re.compile(r"\$\{([^}:]+)(?::-(.*))?\}")
@@ -52,7 +53,7 @@ def _task_folders(folder: Path, depth: int = 3) -> list[Path]:
 
 def _is_ours(file: Path) -> bool:
     """An earlier import may lie among its own input."""
-    return file.is_file() and file.read_bytes().startswith(IMPORTED.encode())
+    return file.is_file() and read_bytes(file, MAX_SETTINGS_MB).startswith(IMPORTED.encode())
 
 
 def _config(file: Path) -> Config:

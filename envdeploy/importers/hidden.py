@@ -15,7 +15,6 @@ from envdeploy.importers.writing import Content, Draft
 
 _SCRIPTS = Path(__file__).with_name("scripts")
 _LITTER = (".git", "__pycache__", ".DS_Store")
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def script(name: str) -> str:
@@ -41,14 +40,9 @@ def read_file(file: Path) -> bytes:
 
 
 def verifier_files(runner: str, files: Mapping[str, bytes]) -> dict[str, Content]:
-    """A verifier/ whose run.sh is the script `runner`, and from which `copy_hidden` restores `files` byte for byte."""
+    """A verifier/ whose run.sh is the script `runner`, and from which `copy_hidden` restores `files`."""
     made: dict[str, Content] = {"verifier/run.sh": script(runner), "verifier/hidden.sh": script("hidden.sh")}
-    for name, data in files.items():
-        # A task's text files lose their BOM and CRLF on the way in. A leading NUL keeps a file from being text.
-        if b"\r\n" in data or data.startswith(_MARKS) or name.endswith(".exact"):
-            name, data = f"{name}.exact", b"\0\0" + data
-        made[f"verifier/files/{name}"] = data
-    return made
+    return made | {f"verifier/files/{name}": data for name, data in files.items()}
 
 
 def add_solution(draft: Draft, files: Mapping[str, bytes], folder: str, command: str) -> None:

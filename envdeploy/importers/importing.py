@@ -3,7 +3,6 @@
 import difflib
 import inspect
 import os
-import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from envdeploy.errors import UsageError
 from envdeploy.importers import core_bench, csr_bench, deploybench, harbor, researchenvbench
 from envdeploy.importers.reading import read_toml
 from envdeploy.importers.writing import IMPORTED, Draft, Written, write_folders
+from envdeploy.inputs import parse_toml
 from envdeploy.tasks import load
 
 _READERS: dict[str, Callable[..., list[Draft]]] = {
@@ -75,8 +75,8 @@ def _parse_setting(setting: str) -> dict[str, Any]:
     if not equals or not all(key.split(".")):
         raise UsageError(f"--set takes KEY=VALUE, such as limits.gpus=0, not {setting!r}.")
     try:
-        value = tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+        value = parse_toml(f"value = {text}")["value"]
+    except ValueError:
         value = text
     for part in reversed(key.split(".")):
         value = {part: text if key.startswith("env.") and not isinstance(value, str | dict) else value}

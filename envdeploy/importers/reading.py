@@ -1,25 +1,18 @@
 """Reads a benchmark's text and JSON however it was saved, and names the line of whatever is wrong in it."""
 
 import bisect
-import codecs
 import contextlib
 import json
 import json.scanner
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from envdeploy import inputs
 from envdeploy.errors import UsageError
 
 _MOST_PROBLEMS = 20
-_ENCODINGS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class Problems:
@@ -59,18 +52,9 @@ def place_of(value: object, otherwise: object) -> str:
     return value.place if isinstance(value, JsonObject | JsonArray) else str(otherwise)
 
 
-def read_text(file: Path) -> str:
-    """A file in UTF-8, in UTF-16 or UTF-32 with a BOM, or in Windows-1252, with any line ends."""
-    try:
-        data = file.read_bytes()
-    except OSError as error:
-        raise UsageError(f"{file}: cannot be read: {error.strerror}") from None
-    marked = [encoding for mark, encoding in _ENCODINGS if data.startswith(mark)]
-    for encoding in marked[:1] or ("utf-8", "cp1252"):
-        with contextlib.suppress(UnicodeDecodeError):
-            if "\0" not in (text := data.decode(encoding)):
-                return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff")).removesuffix("\x1a")
-    raise UsageError(f"{file}: is not text. Save it as UTF-8.")
+def read_text(file: Path, most_mb: int = inputs.MAX_FILE_MB) -> str:
+    """A text file with any line ends."""
+    return re.sub(r"\r++\n|\r", "\n", inputs.read_text(file, most_mb).lstrip("\ufeff")).removesuffix("\x1a")
 
 
 def read_json(file: Path) -> Any:
@@ -93,9 +77,10 @@ def read_json(file: Path) -> Any:
 
 
 def read_toml(file: Path) -> dict[str, Any]:
+    text = read_text(file, inputs.MAX_SETTINGS_MB)
     try:
-        return tomllib.loads(read_text(file))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return inputs.parse_toml(text)
+    except ValueError as error:
         raise UsageError(f"{file}: not valid TOML: {error}") from None
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from envdeploy import folders
+from envdeploy import folders, inputs
 from envdeploy.episode.options import Options
 from envdeploy.errors import UsageError
 from envdeploy.tasks import Task, bundled_ids
@@ -118,19 +118,16 @@ _Loader.add_implicit_resolver(
 
 
 def _read(path: Path) -> dict[str, Any]:
+    text = inputs.read_text(path, inputs.MAX_SETTINGS_MB)
     try:
-        content = path.read_bytes()
-        text = content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
         # A no-break space, pasted from a web page, would become part of a key or a value.
-        settings = yaml.load(text.replace("\xa0", " "), _Loader)
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+        settings = inputs.parse_yaml(text.replace("\xa0", " "), _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         plainer = {"'\\t'": "YAML is indented with spaces, not tabs", "'`'": "take away the Markdown fence"}
         problem = next((words for found, words in plainer.items() if found in str(error.problem)), error.problem)
         raise UsageError(f"{path}{line}: {problem}.") from None
-    except (yaml.YAMLError, UnicodeError):
+    except yaml.YAMLError:
         raise UsageError(f"{path} is not plain text in UTF-8. Save it in that encoding.") from None
     except ValueError as error:
         raise UsageError(f"{path}: {error}.") from None

@@ -9,6 +9,7 @@ import filelock
 import yaml
 
 from envdeploy.errors import UsageError
+from envdeploy.inputs import parse_yaml, read_bytes
 from envdeploy.rollouts.store import PARTIAL, make_folder, replacing
 
 FORMAT = 1
@@ -56,8 +57,8 @@ def _agree(folder: Path, wanted: dict[str, Any]) -> None:
 
 def _read(manifest: Path) -> dict[str, Any]:
     try:
-        stored = yaml.safe_load(manifest.read_bytes())
-    except (OSError, ValueError, yaml.YAMLError):
+        stored = parse_yaml(read_bytes(manifest))
+    except (ValueError, yaml.YAMLError):
         stored = None
     if not isinstance(stored, dict) or not {"format", "task_hashes"} <= stored.keys():
         raise UsageError(f"{manifest} is damaged, or was not written by `envdeploy run`. Choose another --out.")

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from envdeploy import folders
 from envdeploy.errors import SetupError
+from envdeploy.inputs import open_tar
 from envdeploy.sandbox.archives import digest
 from envdeploy.sandbox.protocol import Image, Layer
 from envdeploy.upstreams import offline
@@ -109,7 +110,7 @@ def _copy(source: str, path: Path) -> None:
 
 def _read(reference: str, path: Path) -> SavedImage:
     try:
-        with tarfile.open(path) as archive:
+        with open_tar(path) as archive:
             manifest = json.load(_member(archive, "manifest.json"))[0]
             settings = json.load(_member(archive, manifest["Config"])).get("config") or {}
         identity = f"sha256:{Path(manifest['Config']).stem}"

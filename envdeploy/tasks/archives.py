@@ -15,9 +15,11 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 from envdeploy.errors import UsageError
+from envdeploy.inputs import TooLarge, open_tar
 
 _MOST_MEMBERS = 1_000_000
 _LONGEST_PATH = 4000
+_UNKNOWN_KIND = "is not a zip, or a tar that is plain or compressed with gzip, bzip2 or xz"
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeError, RuntimeError)
 # Listing one of these would replace its mode and owner in the image.
 _STANDARD = frozenset(
@@ -58,12 +60,12 @@ def read_archive(file: Path, most_bytes: int) -> Iterator[list[Member]]:
     """The members of a tar or zip, without its one top folder. Their content can be read until the block ends."""
     try:
         with contextlib.ExitStack() as stack:
-            if tarfile.is_tarfile(file):
-                found = _tar_members(stack.enter_context(tarfile.open(file)))
-            elif zipfile.is_zipfile(file):
+            try:
+                found = _tar_members(stack.enter_context(open_tar(file)))
+            except tarfile.TarError:
+                if not zipfile.is_zipfile(file):
+                    raise BadArchive(_UNKNOWN_KIND) from None
                 found = _zip_members(stack.enter_context(zipfile.ZipFile(file)))
-            else:
-                raise BadArchive("is not a zip, or a tar that is plain or compressed with gzip, bzip2 or xz")
             members, size = dict[str, Member](), 0
             for count, member in enumerate(found):
                 size += member.size
@@ -72,6 +74,8 @@ def read_archive(file: Path, most_bytes: int) -> Iterator[list[Member]]:
                 if member.name and member.name.split("/")[0] != "__MACOSX":
                     members[member.name] = member
             yield _without_top(list(members.values()))
+    except TooLarge as error:
+        raise BadArchive(str(error)) from None
     except _DAMAGE as error:
         raise BadArchive(f"is damaged: {error}") from None
 

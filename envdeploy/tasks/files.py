@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from envdeploy.errors import TaskError
+from envdeploy.inputs import decode
 from envdeploy.tasks.git import GitError, git
 from envdeploy.tasks.loading import KIT, field_error, local_path, read_bytes, read_text
 from envdeploy.tasks.schema import Task
@@ -26,7 +27,23 @@ _LITTER = (".git", "__pycache__", ".DS_Store", ".ruff_cache", ".mypy_cache", ".p
 def hidden_files(task: Task, part: Literal["verifier", "judge"]) -> dict[str, bytes]:
     """The content of each file in the task's verifier/ or judge/, by relative path."""
     root = task.folder / part
-    return {file.relative_to(root).as_posix(): read_bytes(file) for file in _follow(root)}
+    return {file.relative_to(root).as_posix(): _runnable(file.suffix, read_bytes(file)) for file in _follow(root)}
+
+
+def _runnable(suffix: str, data: bytes) -> bytes:
+    """Data stays as it is. A script loses what an editor on Windows added, if it would not run with that."""
+    text = _as_saved_on_linux(data)
+    is_script = suffix in (".sh", ".bash") or text.startswith(b"#!") or (suffix == ".py" and b"\0" in data)
+    return text if is_script else data
+
+
+def _as_saved_on_linux(data: bytes) -> bytes:
+    """Text as UTF-8 without a BOM or CRLF. Anything else is unchanged."""
+    try:
+        text = decode(data)
+    except UnicodeDecodeError:
+        return data
+    return data if "\0" in text else text.replace("\r\n", "\n").encode()
 
 
 def check_files(task: Task, part: Literal["verifier", "judge"]) -> dict[str, bytes]:
@@ -54,7 +71,7 @@ def task_hash(task: Task) -> str:
     places = {"name": True, "folder": True, "source": {"path"}, "assets": {"__all__": {"path"}}}
     settings = task.model_dump(mode="json", exclude_defaults=True, exclude=places)  # type: ignore[arg-type]
     own = {
-        file.relative_to(task.folder).as_posix(): hashlib.sha256(read_bytes(file)).hexdigest()
+        file.relative_to(task.folder).as_posix(): hashlib.sha256(_as_saved_on_linux(read_bytes(file))).hexdigest()
         for file in _folder_files(task)
     }
     return _hash([settings, own, _input_fingerprints(task)])

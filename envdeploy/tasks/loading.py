@@ -1,21 +1,24 @@
 """Reads a task's folder, and says exactly what is wrong with a bad one."""
 
-import codecs
+import contextlib
 import difflib
+import os
 import re
 import reprlib
 import shlex
-import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from envdeploy.errors import TaskError
+from envdeploy import inputs
+from envdeploy.errors import TaskError, UsageError
 from envdeploy.tasks.schema import Asset, Expectation, Limits, Milestone, Source, Task, Tolerance
 
 KIT = "kit.py"  # Supplied in /verifier to a task whose checks name it.
+_MAX_DATA_MB = 1024
 _FROM_FOLDER = {
     "name": "the folder's name",
     "folder": "where task.toml lies",
@@ -30,9 +33,10 @@ _TOML_TYPES = {"tuple_type": "an array", "model_type": "a table", "dict_type": "
 def read_folder(folder: Path) -> Task:
     """The task in `folder`, which is absolute."""
     file = folder / "task.toml"
+    text = read_text(file, inputs.MAX_SETTINGS_MB)
     try:
-        table = tomllib.loads(read_text(file))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        table = inputs.parse_toml(text)
+    except ValueError as error:
         raise TaskError(f"{file}: not valid TOML: {error}") from None
     for key in _FROM_FOLDER.keys() & table.keys():
         raise TaskError(f"{file}: {key}: not a key of task.toml; it comes from {_FROM_FOLDER[key]}")
@@ -59,31 +63,26 @@ def local_path(task: Task, path: str) -> Path:
 
 
 def read_bytes(file: Path) -> bytes:
-    """A task's file. If it is text, it comes as UTF-8 without a BOM or CRLF, however an editor saved it."""
-    try:
-        if file.exists() and not file.is_file():
-            raise TaskError(f"{file}: is not a regular file")
-        data = file.read_bytes()
-    except OSError as error:
-        raise TaskError(f"{file}: cannot be read: {error.strerror}") from None
-    try:
-        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-    except UnicodeDecodeError:
-        return data
-    return data if "\0" in text else text.replace("\r\n", "\n").encode()
+    """A task's file as it is."""
+    with _reading(file):
+        return inputs.read_bytes(file, _MAX_DATA_MB)
 
 
-def read_text(file: Path) -> str:
-    """A task's file that must be text."""
-    data = read_bytes(file)
-    try:
-        text = data.decode()
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise TaskError(f"{file}: line {line} is not UTF-8; save the file as UTF-8") from None
-    if "\0" in text:
-        raise TaskError(f"{file}: holds a NUL; save the file as UTF-8 text")
+def read_text(file: Path, most_mb: int = inputs.MAX_FILE_MB) -> str:
+    """A task's file that must be text, however an editor saved it."""
+    with _reading(file):
+        text = inputs.read_text(file, most_mb).replace("\r\n", "\n")
     return text if "\n" in text else text.replace("\r", "\n")
+
+
+@contextlib.contextmanager
+def _reading(file: Path) -> Iterator[None]:
+    if os.path.exists(file) and not file.is_file():
+        raise TaskError(f"{file}: is not a regular file")
+    try:
+        yield
+    except UsageError as error:
+        raise TaskError(str(error)) from None
 
 
 def explain(error: ValidationError) -> str:

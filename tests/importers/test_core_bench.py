@@ -131,7 +131,7 @@ def test_a_gpu_is_asked_for_only_where_code_runs(tmp_path, out):
     assert [load(folder).limits.gpus for folder in folders] == [0, 1, 1]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_json_imports_the_same_however_it_was_saved(tmp_path, encoding):
     file = benchmark(tmp_path) / "core_test.json"
     import_benchmark("core-bench", file, tmp_path / "clean")

@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 
+from envdeploy.errors import UsageError
 from envdeploy.importers import import_benchmark
 from envdeploy.importers.scripts.deploybench_verdict import decide
 from envdeploy.tasks import load
@@ -120,7 +121,6 @@ def semicolons(text):
 SAVED = {
     "bom and crlf": lambda text: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
     "utf-16 and tabs": lambda text: semicolons(text).replace(";", "\t").encode("utf-16"),
-    "windows-1252": lambda text: text.encode("cp1252"),
     "semicolons": lambda text: "sep=;\n" + semicolons(text),
     "spellings": lambda text: text.replace(",yes", ",TRUE").replace(",no", ",No").replace("easy", "Easy"),
     "spaces": lambda text: text.replace(",", " , ").replace("Adding ,  ", "Adding, ").replace("\n", " \n"),
@@ -135,6 +135,12 @@ def test_a_table_imports_the_same_however_it_was_saved(tmp_path, way):
     import_benchmark("deploybench", benchmark(tmp_path / "a"), tmp_path / "clean")
     import_benchmark("deploybench", benchmark(tmp_path / "b", SAVED[way](CSV)), tmp_path / "saved")
     assert contents(tmp_path / "saved") == contents(tmp_path / "clean")
+
+
+def test_a_stray_byte_is_named_and_no_other_encoding_is_guessed(tmp_path):
+    damaged = CSV.encode().replace(b"Big", b"B\x96ig")
+    with pytest.raises(UsageError, match="line 3 is not UTF-8; save the file as UTF-8"):
+        import_benchmark("deploybench", benchmark(tmp_path, damaged), tmp_path / "out")
 
 
 @pytest.mark.parametrize(

@@ -32,11 +32,10 @@ def test_search_gives_the_best_three_and_nothing_unrelated():
     [
         json.dumps(ISSUES).encode(),
         json.dumps(ISSUES, ensure_ascii=False).encode("utf-16"),
-        json.dumps(ISSUES, ensure_ascii=False).encode("cp1252"),
         "\r\n".join(map(json.dumps, ISSUES)).encode("utf-8-sig"),
         "".join(json.dumps([issue]) for issue in ISSUES).encode(),
     ],
-    ids=["upstream", "utf-16", "windows", "lines", "pages"],
+    ids=["upstream", "utf-16", "lines", "pages"],
 )
 def test_a_file_is_read_however_it_was_saved(tmp_path, content):
     (tmp_path / "Adder.json").write_bytes(content)

@@ -119,14 +119,21 @@ def test_only_plain_hidden_paths_are_looked_up(folder, run):
 def test_how_an_editor_saved_the_files_changes_nothing(folder, save):
     names = ("instruction.md", "solution.sh", "prepare.sh", "verifier/a.sh", "judge/deep/b.py", "shortcuts/c.sh")
     texts = {"task.toml": "format = 1\n" + STEP.replace('"true"', '"""a\nb"""')} | dict.fromkeys(names, "é\nb\n")
+    texts["judge/deep/b.py"] = "#!python\né\n"
     binary = {"verifier/data": b"\0\r\n"}
     plain = load(folder(files=texts | binary, at="one/task"))
     saved = load(folder(files={name: save(text) for name, text in texts.items()} | binary, at="two/task"))
     assert saved.model_copy(update={"folder": plain.folder}) == plain
     assert task_hash(saved) == task_hash(plain)
     assert hidden_files(saved, "verifier") == {"a.sh": "é\nb\n".encode(), "data": b"\0\r\n"}
-    assert hidden_files(saved, "judge") == {"deep/b.py": "é\nb\n".encode()}
+    assert hidden_files(saved, "judge") == {"deep/b.py": "#!python\né\n".encode()}
     assert scripts(saved, "shortcuts") == {"c": "é\nb\n"}
+
+
+@pytest.mark.parametrize("data", [b"a,b\r\n1,2\r\n", codecs.BOM_UTF8 + b"a\n", "é\r\n".encode("utf-16"), b"\xe9\r\n"])
+def test_data_for_a_check_arrives_byte_for_byte(folder, data):
+    task = load(folder(files={"verifier/table.csv": data, "judge/expected": data}))
+    assert (hidden_files(task, "verifier"), hidden_files(task, "judge")) == ({"table.csv": data}, {"expected": data})
 
 
 def test_the_hash_follows_content_and_not_place(folder, tmp_path):

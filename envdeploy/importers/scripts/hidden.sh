@@ -12,17 +12,10 @@ make_empty() {
   [[ -d $1 && ! -L $1 && ${#left[@]} == 0 ]] || { echo "$1 cannot be emptied" >&2; exit 1; }
 }
 
-# Put the benchmark's files, and nothing else, in $1. Two NULs have kept the line ends of each NAME.exact as they were.
+# Put the benchmark's files, and nothing else, in $1.
 copy_hidden() {
   make_empty "$1"
   cp -R /verifier/files/* "$1/" && chmod -R u+rwx -- "$1"/* || exit
-  local file
-  shopt -s globstar
-  for file in "$1"/**/*.exact; do
-    [[ -f $file ]] || continue
-    tail -c +3 -- "$file" >"${file%.exact}" && chmod u+x -- "${file%.exact}" && rm -- "$file" || exit
-  done
-  shopt -u globstar
 }
 
 # Set `others` to the live processes apart from this script and its ancestors: the jobs that the agent left running.
