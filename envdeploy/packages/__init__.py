@@ -1,6 +1,7 @@
 """The package cache: a sandbox's only way out, shared by every episode on a node."""
 
-from envdeploy.packages.clients import ADDRESS, ClientSettings, client_settings
+from envdeploy.packages.clients import ADDRESS, ClientSettings, client_settings, named_servers
+from envdeploy.packages.dates import require_dates
 from envdeploy.packages.lease import Lease, Report
 from envdeploy.packages.stand_ins import debian_stand_ins
 from envdeploy.packages.upkeep import Traffic, Usage, clean, diagnose, traffic, usage
@@ -16,6 +17,8 @@ __all__ = [
     "client_settings",
     "debian_stand_ins",
     "diagnose",
+    "named_servers",
+    "require_dates",
     "traffic",
     "usage",
 ]

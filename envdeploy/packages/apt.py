@@ -71,7 +71,7 @@ class Apt:
 
         async def fill(download: Download) -> None:
             mirror = await self._mirror(tenant, source)
-            probes = [f"{mirror}/{quote(_folder(source))}{name}" for name in _RELEASES]
+            probes = [*(f"{mirror}/{quote(_folder(source))}{name}" for name in _RELEASES), f"{mirror}/"]
             await download.fetch(f"{mirror}/{quote(path)}", probes, digest)
 
         life = None if package or digest else _RELEASE_SECONDS
@@ -142,7 +142,9 @@ class Apt:
             mirror = await self._register(uri)
             address, probe = (f"{mirror}/dists/{suite}/InRelease" for suite in (wanted.suite, suites[0]))
             try:
-                release = await self._downloads.outbound.read(address, f"the apt suite {wanted.suite}", [probe])
+                release = await self._downloads.outbound.read(
+                    address, f"the apt suite {wanted.suite}", [probe], may_be_absent=True
+                )
             except Refusal as refusal:
                 # The distribution's own mirror of this very suite is worth waiting for. Anything else was a guess.
                 if isinstance(refusal, Outage) and wanted.suite in suites and any(s.endswith(_POCKETS) for s in suites):

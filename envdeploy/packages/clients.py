@@ -1,9 +1,11 @@
 """The files and variables that aim a sandbox's package clients at the cache, or at the host's mirrors."""
 
+import contextlib
 import functools
 import ipaddress
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -19,9 +21,15 @@ _CA_BUNDLE = "/etc/envdeploy/ca-bundle.pem"
 _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO")
 _APT_CONF = "/etc/apt/apt.conf.d/90envdeploy"
 _CONDARC = "/etc/conda/condarc.d/envdeploy.yml"
-_LOOPBACK = "localhost,127.0.0.1,::1"
+# The names by which programs reach a server in their own sandbox.
+_OWN_NAMES = ("localhost", "127.0.0.1", "127.0.1.1", "0.0.0.0", "sandbox")
+_LOOPBACK = ",".join([*_OWN_NAMES, "::1", "::"])
 # A client should outwait the cache's retries, so that an outage is seen as one.
 _PATIENCE = 300
+_TOKEN = re.compile(r"(?i:token|secret|[/_-]key|auth)|[^\W_]{16}|\d[A-Za-z]+\d|[A-Z][a-z]+[A-Z\d]\w*[A-Z\d]|\d{5}")
+_WELL_KNOWN_PATH = re.compile(
+    r"(/(\+?simple|pypi|python|web|root|api|repository|artifactory|whl|nightly|cpu|cu\d{3}|(ana)?conda|cloud|hf))*/?"
+)
 
 
 @dataclass(frozen=True)
@@ -32,19 +40,41 @@ class ClientSettings:
     variables: dict[str, str]
 
 
-def client_settings(network: str) -> ClientSettings:
-    """What a sandbox on this network needs for its clients to work. It holds no credential and no path of the host."""
+def client_settings(network: str, *, to_publish: bool = False) -> ClientSettings:
+    """What a sandbox on this network needs for its clients to work. It holds no credential and no path of the host.
+
+    A token in an address can look like any word, so `to_publish` keeps only addresses with a well-known path.
+    """
     if network == "none":
         return ClientSettings({}, {})
     if network not in ("packages", "open"):
         raise UsageError(f"network must be 'packages', 'open' or 'none', not {network!r}.")
-    settings = _settings(network, host.fingerprint())
+    settings = _settings(network, host.fingerprint(), to_publish)
     return ClientSettings(dict(settings.files), dict(settings.variables))
 
 
+def named_servers(allow_hosts: Sequence[str], apt_sources: str) -> set[tuple[str, int]]:
+    """The hosts and ports that the open network must reach even if they are local: registries, proxies and these."""
+    known = upstreams.proxies()
+    addresses = [
+        *upstreams.python_indexes(),
+        host.hub_endpoint(),
+        str(host.conda_settings().get("channel_alias") or ""),
+    ]
+    addresses += [known.get(scheme, "") for scheme in ("http", "https", "all")]
+    addresses += [source.uri for source in upstreams.parse_apt_sources(apt_sources)]
+    servers = set()
+    for address in (*addresses, *allow_hosts):
+        with contextlib.suppress(ValueError):
+            url = urlsplit(address if "://" in address else f"//{address}")
+            if url.hostname and "*" not in url.hostname:
+                servers |= {(url.hostname, port) for port in ((url.port,) if url.port else (80, 443))}
+    return servers
+
+
 @functools.lru_cache(maxsize=8)
-def _settings(network: str, fingerprint: str) -> ClientSettings:
-    texts, variables = _through_cache() if network == "packages" else _direct()
+def _settings(network: str, fingerprint: str, to_publish: bool) -> ClientSettings:
+    texts, variables = _through_cache() if network == "packages" else _direct(to_publish)
     files = {path: text.encode() for path, text in texts.items()}
     files[_CA_BUNDLE] = upstreams.ca_bundle().read_bytes()
     return ClientSettings(files, variables | dict.fromkeys(_CA_VARIABLES, _CA_BUNDLE))
@@ -57,8 +87,7 @@ def _through_cache() -> tuple[dict[str, str], dict[str, str]]:
         {
             "http::Proxy": CACHE_URL,
             "https::Proxy": CACHE_URL,
-            "http::Proxy::localhost": "DIRECT",
-            "http::Proxy::127.0.0.1": "DIRECT",
+            **{f"http::Proxy::{name}": "DIRECT" for name in _OWN_NAMES},
             "http::Timeout": str(_PATIENCE),
             "Retries": "1",
             # Offline, an index outlives its stated expiry. Differences would need every state in between.
@@ -84,19 +113,20 @@ def _through_cache() -> tuple[dict[str, str], dict[str, str]]:
     }
 
 
-def _direct() -> tuple[dict[str, str], dict[str, str]]:
-    indexes = [url for index in upstreams.python_indexes() if (url := _shareable(index))]
+def _direct(to_publish: bool) -> tuple[dict[str, str], dict[str, str]]:
+    shareable = functools.partial(_shareable, to_publish=to_publish)
+    indexes = [url for index in upstreams.python_indexes() if (url := shareable(index))]
     files = _python_files(indexes or [upstreams.default_python_index()], f"cert = {_CA_BUNDLE}\n")
     known = upstreams.proxies()
-    proxies = {scheme: url for scheme in ("http", "https", "all") if (url := _shareable(known.get(scheme, "")))}
+    proxies = {scheme: url for scheme in ("http", "https", "all") if (url := shareable(known.get(scheme, "")))}
     apt = {f"{scheme}::Proxy": proxies[scheme] for scheme in ("http", "https") if scheme in proxies}
     files[_APT_CONF] = _apt_conf(apt | {"https::CaInfo": _CA_BUNDLE})
-    alias = _shareable(str(host.conda_settings().get("channel_alias") or ""))
+    alias = shareable(str(host.conda_settings().get("channel_alias") or ""))
     files[_CONDARC] = _condarc(ssl_verify=_CA_BUNDLE, **({"channel_alias": alias} if alias else {}))
     if proxies:
         proxies["no"] = ",".join(filter(None, [_LOOPBACK, known.get("no")]))
     variables = _proxy_variables(proxies)
-    if endpoint := _shareable(host.hub_endpoint()):
+    if endpoint := shareable(host.hub_endpoint()):
         variables["HF_ENDPOINT"] = endpoint
     return files, variables
 
@@ -131,11 +161,15 @@ def _proxy_variables(proxies: dict[str, str]) -> dict[str, str]:
     return lower | {name.upper(): value for name, value in lower.items()}
 
 
-def _shareable(url: str) -> str:
-    """`url` without its credentials, or nothing if it would mean something else inside a sandbox."""
+def _shareable(url: str, to_publish: bool = False) -> str:
+    """`url` without its credentials. Nothing if it may still hold one, or would mean something else in a sandbox."""
     url = re.sub(r"/t/[^/]+", "", upstreams.without_credentials(url if "://" in url else f"http://{url}"))
     parts = urlsplit(url)
     name = parts.hostname or ""
+    if parts.query or parts.fragment or _TOKEN.search(parts.path):
+        return ""
+    if to_publish and not _WELL_KNOWN_PATH.fullmatch(parts.path):
+        return ""
     if parts.scheme == "file" or not name or name.rpartition(".")[2] == "localhost":
         return ""
     try:

@@ -46,7 +46,8 @@ class Conda:
             digest = None if name in _INDEXES else await self._published(f"{channel}/{platform}", name)
             # The label is the agent's choice, so it is no part of a request known to be good.
             root = base if channel in self._channels else base.rpartition("/label/")[0]
-            await download.fetch(f"{base}/{platform}/{quote(name)}", [f"{root}/noarch/repodata.json"], digest)
+            probes = [f"{root}/noarch/repodata.json{ending}" for ending in ("", ".zst")]
+            await download.fetch(f"{base}/{platform}/{quote(name)}", probes, digest)
 
         life = _INDEX_SECONDS if name in _INDEXES else None
         resource = Resource(

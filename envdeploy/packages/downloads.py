@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from envdeploy.errors import EnvDeployError
-from envdeploy.packages.outbound import Outbound, Probes, Transient
+from envdeploy.packages.outbound import Outbound, Probes, Transient, is_markup
 from envdeploy.packages.refusals import Absent, Miss, Outage, OverBudget, Refusal
 from envdeploy.packages.store import Draft, Entry, Store
 from envdeploy.packages.tenant import Tenant
@@ -76,7 +76,9 @@ class Download:
         await self._reserve(self.draft.size + len(data))
         self.draft.write(data)
 
-    async def fetch(self, address: str, probes: Probes, digest: Digest | None = None) -> None:
+    async def fetch(
+        self, address: str, probes: Probes, digest: Digest | None = None, *, may_be_markup: bool = False
+    ) -> None:
         """Fill from a registry, with retries."""
         outbound, what = self._downloads.outbound, self.resource.what
 
@@ -93,12 +95,15 @@ class Download:
                     raise Transient(f"HTTP {response.status}")
                 async for chunk in response.content.iter_any():
                     outbound.received += len(chunk)
+                    if not (self.draft.size or digest or may_be_markup) and is_markup(chunk):
+                        raise Transient("a web page comes in its place")
                     await self.write(chunk)
             if digest and not await self._matches(digest):
                 self.draft.restart()
                 raise Transient("it does not match its published hash")
 
         await outbound.persist(attempt, what, probes)
+        outbound.note_delivery(address)
 
     async def copy(self, path: Path, digest: Digest | None) -> None:
         """Fill from one of the host's local indexes."""
@@ -193,6 +198,13 @@ class Downloads:
             download.askers.discard(tenant)
             if not download.askers and download.task:
                 download.task.cancel()
+
+    async def settle(self, tenant: Tenant) -> None:
+        """A step has ended. Its client may have given up on a registry that hangs, before the cache would have."""
+        waiting = [download.task for download in self._running.values() if tenant in download.askers]
+        for found in await asyncio.gather(*map(self.outbound.rule_out_hanging, waiting), return_exceptions=True):
+            if isinstance(found, Outage):
+                tenant.refused(found)
 
     async def make_room(self, size: int, download: Download) -> None:
         """Evict if the disk is nearly full."""

@@ -10,14 +10,17 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+import yaml
+
 from envdeploy import upstreams
 from envdeploy.errors import SetupError, UsageError
+from envdeploy.inputs import MAX_SETTINGS_MB, parse_yaml, read_bytes
 
 DEFAULT_CHANNEL = "conda-forge"
 _CONDA_FILES = (".condarc", "condarc")
 _SETTING = re.compile(
-    rb"(?i)ENVDEPLOY_(OFFLINE|CACHE_GB)|(PIP|UV)_.*(INDEX|LINKS|CONFIG|CERT|PROXY).*|(CONDA|MAMBA)(RC|_CHANNEL.*)"
-    rb"|HF_(ENDPOINT|TOKEN.*)|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_FILE|(REQUESTS|CURL)_CA_BUNDLE|NETRC|APT_CONFIG"
+    rb"(?i)ENVDEPLOY_(OFFLINE|CACHE_GB|HF_TOKEN)|(PIP|UV)_.*(INDEX|LINKS|CONFIG|CERT|PROXY).*|(CONDA|MAMBA)(RC|_CHANNEL.*)"
+    rb"|HF_ENDPOINT|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_FILE|(REQUESTS|CURL)_CA_BUNDLE|NETRC|APT_CONFIG"
 )
 
 
@@ -86,21 +89,19 @@ def hub_endpoint() -> str:
 
 
 def hub_token() -> str:
-    """Only the variable counts: a saved login would open the user's private repositories without their asking."""
-    return os.environ.get("HF_TOKEN", "").strip()
+    """Neither HF_TOKEN nor a saved login counts: they would open private repositories without the user's asking."""
+    return os.environ.get("ENVDEPLOY_HF_TOKEN", "").strip()
 
 
 def conda_settings() -> dict[str, Any]:
     """What the user's conda and mamba files and variables say, the later over the earlier."""
-    import yaml
-
     files = [f"{folder}/{name}" for folder in ("/etc/conda", "~/.config/conda", "~/.conda") for name in _CONDA_FILES]
     files += ["~/.condarc", "~/.mambarc", os.environ.get("CONDARC", ""), os.environ.get("MAMBARC", "")]
     settings: dict[str, Any] = {}
     for file in filter(os.path.isfile, map(os.path.expanduser, files)):
         try:
-            found = yaml.safe_load(Path(file).read_bytes())
-        except (OSError, yaml.YAMLError) as error:
+            found = parse_yaml(read_bytes(Path(file), MAX_SETTINGS_MB))
+        except (ValueError, yaml.YAMLError) as error:
             # YAML's own message quotes the line, which may hold a token.
             raise SetupError(f"Cannot read conda's settings in {file} ({type(error).__name__}).") from error
         settings |= found if isinstance(found, dict) else {}

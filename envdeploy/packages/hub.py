@@ -1,5 +1,6 @@
 """Hugging Face: reading the files and descriptions of models and data sets, and nothing else."""
 
+import hashlib
 import json
 import re
 from collections.abc import Mapping
@@ -33,6 +34,9 @@ class Hub:
     def __init__(self, downloads: Downloads) -> None:
         self._downloads = downloads
         self._source = host.hub_endpoint().rpartition("@")[2]
+        # A file is reached only through its description, and a description only by those with the same access.
+        login = host.hub_token() + host.hub_endpoint().rpartition("@")[0]
+        self._reader = hashlib.sha256(login.encode()).hexdigest()[:16] if login else "public"
 
     async def answer(self, tenant: Tenant, method: str, path: str, query: Mapping[str, str]) -> Resource | web.Response:
         """`path` is still percent-encoded: a revision may hold slashes."""
@@ -64,15 +68,15 @@ class Hub:
             endpoint, probes = await self._endpoint()
             page = await self._downloads.outbound.read(f"{endpoint}/{target}", what, probes)
             if not _describes_repository(page.body):
+                await self._downloads.outbound.rule_out_outage(what, probes, "its answer is no description")
                 raise Denied(f"{what} is not the description of a repository.")
             download.headers["Content-Type"] = "application/json"
             if following := re.search(r'<([^>]+)>;\s*rel="next"', page.headers.get("Link", "")):
                 download.headers["Link"] = f'<{CACHE_URL}/hf/{path}?{URL(following[1]).raw_query_string}>; rel="next"'
             await download.write(page.body)
 
-        return Resource(
-            f"hf-api {target}", what, fill, _BRANCH_SECONDS, self._source, cost=_API_COST, control=self._endpoint
-        )
+        key = f"hf-api {self._reader} {target}"
+        return Resource(key, what, fill, _BRANCH_SECONDS, self._source, cost=_API_COST, control=self._endpoint)
 
     async def _file(
         self, tenant: Tenant, method: str, repository: str, revision: str, name: str
@@ -87,12 +91,18 @@ class Hub:
             size = found.get("X-Linked-Size") or ("" if "Location" in found else found.get("Content-Length", ""))
             commit = found.get("X-Repo-Commit", "")
             if not (etag and size.isdecimal() and re.fullmatch(r"[0-9a-f]{40,64}", commit)):
+                await self._downloads.outbound.rule_out_outage(what, probes, "its answer describes no file")
                 raise Refusal(502, f"{what} comes without its hash, size or commit.")
             download.headers = {"ETag": f'"{etag}"', "X-Repo-Commit": commit, "X-Linked-Size": size}
 
         life = None if re.fullmatch(r"[0-9a-f]{40}", revision) else _BRANCH_SECONDS
         description = Resource(
-            f"hf-head {repository} {revision} {name}", what, describe, life, self._source, cost=_FILE_COST
+            f"hf-head {self._reader} {repository} {revision} {name}",
+            what,
+            describe,
+            life,
+            self._source,
+            cost=_FILE_COST,
         )
         with await self._downloads.get(tenant, description) as entry:
             headers = entry.headers
@@ -105,7 +115,7 @@ class Hub:
             endpoint, probes = await self._endpoint()
             # By commit: the branch may have moved since it was described.
             address = f"{endpoint}/{repository}/resolve/{headers['X-Repo-Commit']}/{name}"
-            await download.fetch(address, probes, (algorithm, etag) if algorithm else None)
+            await download.fetch(address, probes, (algorithm, etag) if algorithm else None, may_be_markup=True)
 
         return Resource(
             f"hf-file {repository} {name} {etag}", what, fill, headers=headers, cost=_FILE_COST, control=self._endpoint

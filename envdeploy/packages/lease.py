@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import json
 import os
+import select
 import socket
 import threading
 import time
@@ -16,6 +17,7 @@ from envdeploy.errors import Fault, SetupError
 from envdeploy.packages.process import CacheProcess
 
 _RESTARTS_A_MINUTE = 5
+_SETTLING_SECONDS = 90
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Lease:
         self._listeners: list[socket.socket] = []
         self._events: dict[str, list[str]] = {}
         self._unread = b""
-        self._used = False
+        self._used = self._is_settled = False
         self._closed = False
         self._control: socket.socket | None = None
         self._lock = threading.RLock()
@@ -103,6 +105,17 @@ class Lease:
                 return self._link.cache.dial(hello)
             except OSError as error:
                 raise Fault(self._lost(error)) from error
+
+    def settle(self) -> None:
+        """Have the cache find out whether the registries that this sandbox still waits for are down."""
+        with self._lock, contextlib.suppress(OSError):
+            if self._closed or not self._read() or not self._used or not self._control:
+                return
+            self._is_settled, deadline, readable = False, time.monotonic() + _SETTLING_SECONDS, select.poll()
+            readable.register(self._control, select.POLLIN)
+            self._control.send(b"S")
+            while self._read() and not self._is_settled and time.monotonic() < deadline:
+                readable.poll(1000)
 
     def report(self) -> Report:
         """What went wrong since the last call."""
@@ -173,6 +186,8 @@ class Lease:
             for kind, text in map(json.loads, lines):
                 if kind == "used":
                     self._used = True
+                elif kind == "settled":
+                    self._is_settled = True
                 else:
                     self._events.setdefault(kind, []).append(text)
         return False

@@ -72,6 +72,8 @@ class Outbound:
         self._proxies: dict[URL, URL] = {}
         self._trusted: set[tuple[str, int]] = set()
         self._local: set[tuple[str, int]] = set()
+        self._answered: dict[URL, str] = {}  # For each server, the last address that it delivered.
+        self._waiting: dict[asyncio.Task[Any] | None, tuple[str, Probes]] = {}
         self._probed: dict[str, tuple[float, asyncio.Task[int]]] = {}
 
     @functools.cached_property
@@ -146,9 +148,16 @@ class Outbound:
         raise Transient("too many redirects")
 
     async def read(
-        self, address: str, what: str, probes: Probes, headers: Mapping[str, str] | None = None, method: str = "GET"
+        self,
+        address: str,
+        what: str,
+        probes: Probes,
+        headers: Mapping[str, str] | None = None,
+        method: str = "GET",
+        *,
+        may_be_absent: bool = False,
     ) -> Page:
-        """A small document, with retries."""
+        """A small document, with retries. With `may_be_absent`, "not found" is the caller's to judge."""
 
         async def attempt() -> Page:
             async with self.open(address, what, headers, method=method, raw=method == "HEAD") as response:
@@ -160,10 +169,43 @@ class Outbound:
                 self.received += getattr(response.content, "total_raw_bytes", len(body))
                 return Page(str(response.url), response.headers, bytes(body))
 
-        return await self.persist(attempt, what, probes)
+        return await self.persist(attempt, what, probes, may_be_absent=may_be_absent)
 
-    async def persist(self, attempt: Callable[[], Awaitable[T]], what: str, probes: Probes) -> T:
+    async def persist(
+        self, attempt: Callable[[], Awaitable[T]], what: str, probes: Probes, *, may_be_absent: bool = False
+    ) -> T:
         """Retry `attempt`. If it keeps failing, it is an outage only when a request known to be good fails too."""
+        task = asyncio.current_task()
+        self._waiting[task] = what, probes
+        try:
+            return await self._retry(attempt, what, probes)
+        except Absent as absent:
+            # Only a working hub sends these headers.
+            if not (may_be_absent or absent.headers):
+                await self.rule_out_outage(what, probes, "HTTP 404", missing_is_down=True)
+            raise
+        finally:
+            self._waiting.pop(task, None)
+
+    async def rule_out_outage(self, what: str, probes: Probes, reason: str, *, missing_is_down: bool = False) -> None:
+        """Raises Outage if a request known to be good fails."""
+        if down := await self._down(probes, missing_is_down):
+            raise Outage(f"{down} fails, also on a request known to be good. Fetching {what}: {reason}")
+
+    async def rule_out_hanging(self, task: asyncio.Task[Any] | None) -> None:
+        """Raises Outage if that task waits for a registry that does not answer a good request either."""
+        if task in self._waiting:
+            what, probes = self._waiting[task]
+            try:
+                async with asyncio.timeout(_PATIENCE * 0.75):
+                    await self.rule_out_outage(what, probes, "no answer")
+            except TimeoutError:
+                raise Outage(f"The registry does not answer, also on a request known to be good: {what}") from None
+
+    def note_delivery(self, address: str) -> None:
+        self._answered[URL(address, encoded=True).origin()] = address
+
+    async def _retry(self, attempt: Callable[[], Awaitable[T]], what: str, probes: Probes) -> T:
         start = time.monotonic()
         for pause in (*_PAUSES, None):
             try:
@@ -185,30 +227,32 @@ class Outbound:
                 asked = error.pause if isinstance(error, Transient) else 0
                 await asyncio.sleep(max(pause * random.uniform(0.8, 1.2), min(asked, _LONGEST_PAUSE)))
         _log.warning("%s: %s", what, reason)
-        if down := await self._down(probes):
-            raise Outage(f"{down} fails, also on a request known to be good. Fetching {what}: {reason}")
+        await self.rule_out_outage(what, probes, reason)
         raise answer
 
-    async def _down(self, probes: Probes) -> str:
+    async def _down(self, probes: Probes, missing_is_down: bool = False) -> str:
         """The registry's host if it is down."""
-        probes = await probes() if callable(probes) else probes
+        probes = list(await probes() if callable(probes) else probes)
+        if missing_is_down and probes:  # A small mirror may lack every one of them.
+            probes += filter(None, [self._answered.get(URL(probes[0], encoded=True).origin())])
         for probe in probes:
             when, task = self._probed.get(probe, (0, None))
-            if task is None or (task.done() and when < time.monotonic() - 1):
-                task = asyncio.create_task(self._status(probe))
+            if task is None or (task.done() and (missing_is_down or when < time.monotonic() - 1)):
+                task = asyncio.create_task(self.status(probe))
                 self._probed[probe] = (time.monotonic(), task)
             status = await asyncio.shield(task)
             if status >= 500:
                 break
-            if status not in _FORBIDDEN:
+            if status not in _FORBIDDEN and not (missing_is_down and status == 404):
                 return ""
         return URL(probes[0]).host or "" if probes else ""
 
-    async def _status(self, address: str) -> int:
+    async def status(self, address: str) -> int:
+        """Of one request. A web page in the place of a file counts as a failure."""
         try:
             async with asyncio.timeout(_PATIENCE / 2), self.open(address, "a probe") as response:
-                await response.content.readany()
-                return response.status
+                is_page = is_markup(await response.content.readany())
+                return 503 if is_page and not address.endswith("/") else response.status
         except Refusal as refusal:
             return refusal.status
         except (Transient, aiohttp.ClientError, TimeoutError, ValueError):
@@ -228,6 +272,11 @@ class Outbound:
         if is_local(address[0]) and address[:2] not in self._local:
             raise LocalAddress(errno.EACCES, "a link or redirect leads to a local address")
         return socket.socket(family, kind, protocol)
+
+
+def is_markup(start: bytes) -> bool:
+    """Whether an answer begins as a maintenance or login page would, and as no package or index file does."""
+    return start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
 
 
 def proxy_for(address: str) -> URL | None:

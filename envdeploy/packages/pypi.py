@@ -18,7 +18,7 @@ from packaging.utils import canonicalize_name
 from envdeploy import upstreams
 from envdeploy.packages import host, simple, stand_ins
 from envdeploy.packages.downloads import Download, Downloads, Resource
-from envdeploy.packages.refusals import Absent, Denied, Refusal
+from envdeploy.packages.refusals import Absent, Denied, Outage, Refusal
 from envdeploy.packages.simple import File
 from envdeploy.packages.tenant import Tenant
 from envdeploy.packages.withholding import reason
@@ -38,6 +38,7 @@ class _Listing:
 class PyPI:
     def __init__(self, downloads: Downloads) -> None:
         self._downloads = downloads
+        self._served: dict[str, str] = {}  # For each index, a project that it is known to have.
         self._listings: collections.OrderedDict[tuple[str, str], _Listing] = collections.OrderedDict()
 
     @functools.cached_property
@@ -104,7 +105,7 @@ class PyPI:
             # A page fetched well after the date can gain nothing that this lease would see.
             settled = datetime.datetime.combine(tenant.as_of, datetime.time(), datetime.UTC).timestamp() + 2 * 86400
             life = max(life, min(int(time.time() - settled), _SETTLED_PAGE_SECONDS))
-        source = upstreams.without_credentials(" ".join(url for urls in self._sources for url in urls))
+        source = " ".join(url for urls in self._sources for url in urls)  # Only its hash is stored.
         fill = functools.partial(self._gather, project)
         resource = Resource(
             f"pypi/{project}", f"the Python project {project}", fill, life, source, control=self._collect
@@ -141,28 +142,50 @@ class PyPI:
         if index.startswith("file:"):
             return await asyncio.to_thread(simple.read_local, f"{index}{project}/", project, False)
         what, outbound = f"the Python project {project}", self._downloads.outbound
-        try:
-            page = await outbound.read(f"{index}{project}/", what, [f"{index}pip/", index], {"Accept": simple.ACCEPT})
-        except Refusal as refusal:
-            if refusal.status >= 500:
-                raise
-            return None  # Indexes on object stores say 403 for a project that they lack.
-        files = await asyncio.to_thread(simple.parse, page.body, page.headers.get("Content-Type", ""), page.url)
+        files = await self._page(index, project)
+        if _has_release(files, project):
+            self._served[index] = project
+        else:
+            await self._rule_out_outage(index, project, was_refused=files is None)
         if files and index.endswith("/simple/") and not any("upload-time" in file for file in files):
             # Many mirrors give dates only in PyPI's older JSON API.
-            address = f"{index.removesuffix('simple/')}pypi/{project}/json"
+            address, probes = f"{index.removesuffix('simple/')}pypi/{project}/json", [f"{index}pip/", index]
             try:
-                simple.add_dates(files, (await outbound.read(address, what, [f"{index}pip/", index])).body)
+                simple.add_dates(files, (await outbound.read(address, what, probes, may_be_absent=True)).body)
             except Refusal as refusal:
                 if refusal.status >= 500:  # Or a passing failure would show every release for as long as it is cached.
                     raise
         return files
 
+    async def _page(self, index: str, project: str) -> list[File] | None:
+        what, probes = f"the Python project {project}", [f"{index}pip/", index]
+        try:
+            page = await self._downloads.outbound.read(
+                f"{index}{project}/", what, probes, {"Accept": simple.ACCEPT}, may_be_absent=True
+            )
+        except Refusal as refusal:
+            if refusal.status >= 500:
+                raise
+            return None  # Indexes on object stores say 403 for a project that they lack.
+        return await asyncio.to_thread(simple.parse, page.body, page.headers.get("Content-Type", ""), page.url)
+
+    async def _rule_out_outage(self, index: str, project: str, was_refused: bool) -> None:
+        """An index that has nothing for a project is believed only if it still has what it is known to have."""
+        is_main = index == (await self._registered())[0][0]
+        known = {*filter(None, [self._served.get(index)]), *["pip"] * is_main}
+        for other in sorted(known - {project}):
+            if _has_release(await self._page(index, other), other):
+                return
+        # One that lacks even pip is alive if it tells its own address from that of a missing project.
+        if not known or (was_refused and await self._downloads.outbound.status(index) == 200):
+            return
+        raise Outage(f"{urlsplit(index).hostname} has no page for {project}, nor for a project known to be there.")
+
     async def _from_links(self, address: str, project: str) -> list[File] | None:
         if address.startswith("file:"):
             return await asyncio.to_thread(simple.read_local, address, project, True) or None
         try:
-            page = await self._downloads.outbound.read(address, "a page of links", [address])
+            page = await self._downloads.outbound.read(address, "a page of links", [address], may_be_absent=True)
         except Absent:
             return None
         files = await asyncio.to_thread(simple.parse, page.body, "text/html", page.url)
@@ -175,3 +198,7 @@ class PyPI:
         same_host = [file["url"] for file in files if urlsplit(file["url"]).netloc == urlsplit(failed).netloc]
         good = [url for url in same_host if url != failed][-1:]
         return good or ([] if index.startswith("file:") else [f"{index}pip/", index])
+
+
+def _has_release(files: list[File] | None, project: str) -> bool:
+    return any(simple.belongs(file["filename"], project) for file in files or ())

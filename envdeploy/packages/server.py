@@ -99,6 +99,9 @@ class Server:
                     return
                 if message == b"R":
                     tenant.reported()
+                elif message == b"S":
+                    await self._downloads.settle(tenant)
+                    send(b'["settled", ""]\n')
                 elif descriptors:
                     gateway.listen(socket.socket(fileno=descriptors[0]))
                 else:

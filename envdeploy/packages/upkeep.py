@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envdeploy import folders, upstreams
-from envdeploy.errors import EnvDeployError
+from envdeploy.errors import EnvDeployError, Fault
 from envdeploy.findings import Finding
-from envdeploy.packages import host
-from envdeploy.packages.lease import Lease
+from envdeploy.packages import dates, host
 from envdeploy.packages.process import CacheProcess
 from envdeploy.packages.store import Store
 
@@ -73,22 +72,11 @@ def diagnose() -> list[Finding]:
 
 
 def _try_index() -> Finding:
-    import http.client
-
-    from envdeploy.packages.simple import JSON
-
     name = "Python index"
-    with Lease() as lease, lease.connect() as connection:
-        connection.settimeout(90)
-        connection.sendall(f"GET /pypi/simple/pip/ HTTP/1.1\r\nHost: cache\r\nAccept: {JSON}\r\n\r\n".encode())
-        with http.client.HTTPResponse(connection) as response:
-            response.begin()
-            body = response.read()
-        faults = lease.report().faults
-    if response.status != 200:
+    try:
+        if dates.has_dates(90):
+            return Finding(name, True, "reachable, with upload dates")
+    except Fault as error:
         remedy = "Check pip's index, proxy and certificate settings, or set ENVDEPLOY_OFFLINE=1 with a warm cache."
-        return Finding(name, False, faults[0] if faults else response.reason, remedy)
-    if any("upload-time" in file for file in json.loads(body)["files"]):
-        return Finding(name, True, "reachable, with upload dates")
-    remedy = "Use an index that passes on PyPI's upload times, in the JSON form of its pages."
-    return Finding(name, False, "reachable, but it gives no upload dates, so a task's as_of hides nothing", remedy)
+        return Finding(name, False, str(error), remedy)
+    return Finding(name, False, "reachable, but it gives no upload dates, which a task's as_of needs", dates.REMEDY)

@@ -77,7 +77,7 @@ def test_which_hosts_a_task_allows(host, port, allowed):
     sources = "deb https://secure.test/apt a main\ndeb http://plain.test/apt a main"
     hello = {"as_of": None, "allow_hosts": ["Code.Test", "*.wild.test", "port.test:8080"], "apt_sources": sources}
     with contextlib.nullcontext() if allowed else pytest.raises(Denied):
-        assert tunnel.check(Tenant(hello, 0, print), host, port, offline=False) is False
+        assert tunnel.check(Tenant(hello | {"withheld": []}, 0, print), host, port, offline=False) is False
 
 
 def test_which_addresses_are_local():
@@ -153,10 +153,10 @@ def test_floods_and_slow_readers_hold_up_only_their_own_lease(registry, make_lea
         for number in range(4):
             stream = stack.enter_context(flooder.connect())
             threading.Thread(target=flood, args=[stream, number * 10**6], daemon=True).start()
-        wait_until(lambda: len(registry.seen) > 140)
+        wait_until(lambda: len(registry.seen) > 300)  # Each miss is confirmed with a second request.
         assert ask(calm, small).body == b"small"
         assert ask(calm, big).body == bytes(20_000_000)
-        assert len(registry.seen) < 250
+        assert len(registry.seen) < 500
         assert cache.memory_info().rss - before < 300e6
 
         registry.everything = 429  # As a registry might answer a flood.
@@ -186,3 +186,20 @@ def test_a_sandbox_learns_no_credential_path_or_loopback_address_of_the_host(hom
     assert packages.client_settings("none") == packages.ClientSettings({}, {})
     with pytest.raises(UsageError, match="network must be"):
         packages.client_settings("some")
+
+
+@pytest.mark.parametrize(
+    ("path", "in_sandboxes", "in_exports"),
+    [
+        ("/simple", True, True),
+        ("/artifactory/api/pypi/pypi-remote/simple", True, False),
+        ("/hunter/simple", True, False),
+        ("/x7Kq29fLw0Zr/lab/python/simple", False, False),
+        ("/simple?auth=abc", False, False),
+    ],
+)
+def test_an_address_whose_path_may_hold_a_token_is_left_out(home, monkeypatch, path, in_sandboxes, in_exports):
+    for name in ("PIP_INDEX_URL", "CONDA_CHANNEL_ALIAS", "HF_ENDPOINT"):
+        monkeypatch.setenv(name, f"https://mirror.test{path}")
+    found = ["mirror.test" in repr(packages.client_settings("open", to_publish=flag)) for flag in (False, True)]
+    assert found == [in_sandboxes, in_exports]

@@ -210,7 +210,7 @@ def test_doctor_and_clean(registry, path, lease, home, monkeypatch):
     assert packages.clean(caches=True) == ["the package cache (3 files, 3 MB)"]
     assert packages.usage().files == 0
     registry.routes["/simple/pip/"] = b'<a href="pip-1.0.tar.gz">pip</a>'
-    assert "as_of hides nothing" in packages.diagnose()[1].detail
+    assert "no upload dates" in packages.diagnose()[1].detail
     assert ask(lease, path).body == CONTENT
 
     monkeypatch.setenv("ENVDEPLOY_CACHE_GB", "lots")

@@ -38,7 +38,7 @@ def test_apt_indexes_and_packages_are_checked_against_the_release(registry, make
     assert ask(lease, f"{registry.url}/apt/pool/a_1+b~c.deb").body == b"deb", "checked though no index was asked for"
     for _ in range(2):
         assert {path: ask(lease, f"{registry.url}/apt/{path}?x").body for path in files} == files
-    assert len(registry.seen) == (6 if by_hash else 7) and lease.report() == Report()
+    assert len(registry.seen) == (7 if by_hash else 9) and lease.report() == Report()
 
 
 def test_apt_prefers_the_hosts_mirror_of_the_same_archive(registry, other, home, monkeypatch):
@@ -54,7 +54,8 @@ def test_apt_prefers_the_hosts_mirror_of_the_same_archive(registry, other, home,
 
     async def fetch():
         downloads = Downloads(Store(home), 10**9, offline=False)
-        apt, tenant = Apt(downloads), Tenant({"as_of": None, "allow_hosts": [], "apt_sources": image}, 10**9, print)
+        hello = {"as_of": None, "allow_hosts": [], "apt_sources": image, "withheld": []}
+        apt, tenant = Apt(downloads), Tenant(hello, 10**9, print)
         bodies = []
         for archive in ("main", "third"):
             with await downloads.get(
@@ -114,7 +115,7 @@ def test_hugging_face_files_and_listings_are_served_and_again_offline(registry, 
     registry.routes[f"{tree}&cursor=Yg%3D%3D"] = pages[1]
     registry.routes["/hub/api/models/org/new-service"] = b'{"token": "secret"}'
     other.routes["/cdn"] = [b"corrupt", large]
-    monkeypatch.setenv("HF_TOKEN", "secret")
+    monkeypatch.setenv("ENVDEPLOY_HF_TOKEN", "secret")
     monkeypatch.setenv("PIP_EXTRA_INDEX_URL", other.url)  # Being a registry too, it may be redirected to.
     warm = make_lease()
     ask(warm, "/pypi/simple/pip/")
@@ -135,3 +136,19 @@ def test_hugging_face_files_and_listings_are_served_and_again_offline(registry, 
         assert not lease.report().misses
     assert {headers["Authorization"] for _, _, headers in registry.seen} == {"Bearer secret"}
     assert other.count("/cdn") == 2 and not any("Authorization" in headers for _, _, headers in other.seen)
+
+
+def test_a_private_model_is_served_only_under_our_own_variable(registry, make_lease, monkeypatch):
+    def private(handler):
+        is_known = handler.headers["Authorization"] == "Bearer secret"
+        handler.reply(*((200, b"weights", {"ETag": '"tag"', "X-Repo-Commit": COMMIT}) if is_known else (401,)))
+
+    registry.routes |= {f"/hub/lab/model/resolve/{COMMIT}/a": private, "/hub/": b"up"}
+    target = f"/hf/lab/model/resolve/{COMMIT}/a"
+    monkeypatch.setenv("ENVDEPLOY_HF_TOKEN", "secret")
+    assert ask(make_lease(), target).body == b"weights"
+    monkeypatch.delenv("ENVDEPLOY_HF_TOKEN")
+    monkeypatch.setenv("HF_TOKEN", "secret")
+    assert ask(make_lease(), target).status == 401
+    monkeypatch.setenv("ENVDEPLOY_OFFLINE", "1")
+    assert ask(make_lease(), target).status == 404
