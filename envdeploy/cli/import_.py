@@ -34,6 +34,9 @@ def command(
         Path | None, typer.Option(help="Holds TASK/milestones.toml and the files that those milestones need.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace tasks of an earlier import that differ.")] = False,
+    only_passing: Annotated[
+        bool, typer.Option("--only-passing", help="Play each task's reference here, and keep the tasks that it passes.")
+    ] = False,
     as_json: JsonFlag = False,
     code: Annotated[str | None, _of("DeployBench", "A task's archive or folder of code, with {task} in it.")] = None,
     user: Annotated[str | None, _of("DeployBench", "Who the agent and the checks run as. Default: root.")] = None,
@@ -51,9 +54,10 @@ def command(
     reward_key: Annotated[str | None, _of("Harbor", "The key of reward.json that counts. Default: reward.")] = None,
     skip_refused: Annotated[bool, _of("Harbor", "Leave out the tasks that are refused.", "--skip-refused")] = False,
 ) -> None:
-    """Turn your copy of an outside benchmark into task folders. Nothing is downloaded or built."""
+    """Turn your copy of an outside benchmark into task folders. By default nothing is downloaded or built."""
     from envdeploy.cli.progress import counted
     from envdeploy.importers import import_benchmark
+    from envdeploy.importers.passing import drop_failing
 
     options = {
         "code": code,
@@ -72,11 +76,16 @@ def command(
     }
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     written = import_benchmark(kind.value, path, out, settings=settings or (), attach=attach, force=force, **given)
-    if as_json:
-        tasks = [folder.name for folder in written.folders]
-        print_json({"kind": kind, "out": out, "tasks": tasks, "notes": written.notes})
-        return
-    for note in written.notes:
+    for note in () if as_json else written.notes:
         warn(note)
-    say(f"Imported {counted(len(written.folders), 'task')} into {out}.")
+    dropped = {}
+    for folder, reason in drop_failing(written.folders) if only_passing else ():
+        dropped[folder.name] = reason
+        warn(f"{folder.name} is left out. {reason}")
+    tasks = [folder.name for folder in written.folders if folder.name not in dropped]
+    if as_json:
+        extra = {"left_out": dropped} if only_passing else {}
+        print_json({"kind": kind, "out": out, "tasks": tasks, "notes": written.notes, **extra})
+        return
+    say(f"Imported {counted(len(tasks), 'task')} into {out}.")
     say(f"List them with: envdeploy tasks {shlex.quote(str(out if out.is_absolute() else f'./{out}'))}")

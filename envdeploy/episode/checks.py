@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from envdeploy.episode.renaming import copying_script
 from envdeploy.episode.venue import Venue
 from envdeploy.episode.verdict import Result, Verdict
 from envdeploy.errors import Fault
@@ -44,15 +45,23 @@ class Check:
     def in_fork(self, agent: Session) -> Verdict:
         if not any(self._is_due(milestone) for milestone in self.milestones):
             return Verdict.nothing_passed(self.milestones, "runs at the end")
+        verdict = self._in_one_fork(agent)
+        if script := copying_script(verdict, self.venue.workspace):
+            return self._in_one_fork(agent, script)
+        return verdict
+
+    def _in_one_fork(self, agent: Session, first: str = "") -> Verdict:
         for _ in range(2):
             try:
                 with agent.sandbox.view() as layer, self.venue.verifier_session(layer) as fork:
                     fork.start()
+                    if first:
+                        fork.execute(first, cwd="/", variables=self.venue.state.for_programs(), timeout=600, keep=1)
                     return self._run(fork, agent.state.for_programs())
             except _JudgeFault:
                 raise
             except (Silence, Fault) as error:
-                failure = error
+                failure = str(error)  # The error itself would keep the layer until the next garbage collection.
                 self._rule_out_faults(agent)
         return Verdict.nothing_passed(self.milestones, f"the agent's files cannot be started: {failure}")
 

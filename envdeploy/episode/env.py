@@ -14,6 +14,7 @@ import numpy as np
 
 from envdeploy.episode.actions import Shell, Submit
 from envdeploy.episode.episode import Effect, Episode
+from envdeploy.episode.guard import exclusive
 from envdeploy.episode.history import Exchange, Info, Observation, Snapshot, StepCost
 from envdeploy.episode.options import Options
 from envdeploy.episode.output import fit_output
@@ -63,6 +64,7 @@ class DeployEnv(gym.Env[Observation, str]):
         self._episode: Episode | None = None
         self._if_dropped: weakref.finalize[Any, Any] | None = None
 
+    @exclusive
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
         """Start an episode. `options` may hold a "task" to switch to, or a "snapshot" to go on from."""
         seed = int(seed) if isinstance(seed, np.integer) else seed
@@ -83,6 +85,7 @@ class DeployEnv(gym.Env[Observation, str]):
             episode.history.append(Exchange(None, dict(observation), 0.0, self._inform(episode)))
         return observation, info
 
+    @exclusive
     def step(self, action: str) -> tuple[Observation, float, bool, bool, Info]:
         """Apply the action, verify if something changed, and reward the change in the score."""
         episode = self._current()
@@ -95,7 +98,8 @@ class DeployEnv(gym.Env[Observation, str]):
             effect = episode.act(action)
             terminated = isinstance(effect.action, Submit)
             truncated = not terminated and (episode.steps_left <= 0 or episode.seconds_left <= 0)
-            cost, started = StepCost(effect.completed.seconds, 0.0, effect.cache_misses), time.monotonic()
+            took = effect.completed.seconds + effect.completed.waited
+            cost, started = StepCost(took, 0.0, effect.cache_misses), time.monotonic()
             if episode.settle(last=terminated or truncated):
                 cost = dataclasses.replace(cost, check_seconds=time.monotonic() - started)
         except (Fault, SetupError) as error:
@@ -119,6 +123,14 @@ class DeployEnv(gym.Env[Observation, str]):
 
     def close(self) -> None:
         self._end_episode(wait=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self._episode:
+            raise UsageError(
+                "An env with an episode cannot be pickled or copied. env.unwrapped.fork() gives an independent copy, "
+                "and env.unwrapped.snapshot() something that can be pickled."
+            )
+        return vars(self) | {"_venue": None, "_if_dropped": None, "_tokenizer": None}
 
     @property
     def task(self) -> Task:
@@ -153,6 +165,7 @@ class DeployEnv(gym.Env[Observation, str]):
             raise UsageError(f"The task {self.task.name} has no solution.sh, so it has no reference to play.")
         return [Shell(self.task.solution), Submit()]
 
+    @exclusive
     def verify(
         self,
         *,
@@ -172,10 +185,12 @@ class DeployEnv(gym.Env[Observation, str]):
             return episode.progress.verdict
         return episode.judge(dataclasses.replace(episode.check(at_end=True), **given))
 
+    @exclusive
     def snapshot(self) -> Snapshot:
         """This moment, for `reset(options={"snapshot": ...})`. The episode goes on undisturbed."""
         return self._current().snapshot()
 
+    @exclusive
     def fork(self) -> "DeployEnv":
         """An independent env at this moment of the episode, ready to step."""
         twin = DeployEnv(self.task, gpu_ids=self._gpu_ids, **self.options.model_dump())
@@ -183,6 +198,7 @@ class DeployEnv(gym.Env[Observation, str]):
         twin.reset(options={"snapshot": self.snapshot()})
         return twin
 
+    @exclusive
     def read_file(self, path: str | os.PathLike[str]) -> bytes:
         """A file of the sandbox, by a path that is absolute or relative to the workspace. Raises OSError."""
         episode = self._current()
@@ -245,6 +261,11 @@ class DeployEnv(gym.Env[Observation, str]):
     def _current(self) -> Episode:
         if self._episode is None:
             raise ResetNeeded("There is no episode. Call reset() first.")
+        if self._episode.pid != os.getpid():
+            raise ResetNeeded(
+                "This episode belongs to the process that called os.fork(). Call reset() to start one here, "
+                'with options={"snapshot": ...} and a pickled snapshot to go on from that one.'
+            )
         return self._episode
 
     def _end_episode(self, *, wait: bool) -> None:

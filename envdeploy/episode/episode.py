@@ -3,28 +3,35 @@
 import contextlib
 import json
 import os
+import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from envdeploy.episode.actions import BadAction, Patch, Shell, Submit, parse_action
 from envdeploy.episode.checks import Check
 from envdeploy.episode.editing import apply_patch, describe
 from envdeploy.episode.history import Exchange, HeldLayer, Progress, Snapshot
-from envdeploy.episode.options import Settings
+from envdeploy.episode.options import Options, Settings
 from envdeploy.episode.output import bytes_worth_keeping
 from envdeploy.episode.patches import FileChange
 from envdeploy.episode.variant import BrokenStart
 from envdeploy.episode.venue import Venue
 from envdeploy.episode.verdict import Verdict
-from envdeploy.errors import Fault, UsageError
+from envdeploy.errors import Fault, Unsupported, UsageError
 from envdeploy.packages import Report
 from envdeploy.sandbox import node_name
 from envdeploy.sandbox.files import list_tree
 from envdeploy.sandbox.output import Output
+from envdeploy.sandbox.room import Room
 from envdeploy.sandbox.session import Completed
 from envdeploy.sandbox.supervisor import Silence
 
 _REFUSED_ACTION_KEPT = 10_000
+_NO_CONNECTION = re.compile(
+    r"(?i)cannot be reached from this sandbox|(could not|unable to|failure|failed to) resolv|failure in name resolution"
+    r"|name or service not known|network is unreachable|no route to host|dns error|EAI_AGAIN|ENOTFOUND"
+)
 
 
 @dataclass(frozen=True)
@@ -44,10 +51,13 @@ class Episode:
         self.venue, self.settings, self.task = venue, settings, venue.task
         self.history: list[Exchange] = []
         self.over = False
-        self._pid = os.getpid()
+        self.pid = os.getpid()
         self.checked = False
         self._submission = "{}"
-        self._tree_too_slow = False
+        self._tree_too_slow = self._is_control = False
+        self._closed_host = ""
+        if venue.why_tests_cannot_start:
+            raise Unsupported(venue.why_tests_cannot_start)
         if isinstance(start, Snapshot):
             layer, state, self.progress = start._layer.get(), start._state, start._progress
             self.history, self.tree = list(start.history), str(start.history[-1].observation["file_tree"])
@@ -63,6 +73,7 @@ class Episode:
             if self._lease:
                 undo.callback(self._lease.close)
             self.session = undo.enter_context(venue.agent_session(layer, state, self._lease))
+            self._room = Room(self.session)
             try:
                 self.session.start()
             except Silence as silence:
@@ -80,7 +91,7 @@ class Episode:
         self._clock = time.monotonic() - self.progress.wall_seconds
 
     def close(self, *, wait: bool = True) -> None:
-        if os.getpid() != self._pid:  # A forked child's copy of an episode that is still its parent's.
+        if os.getpid() != self.pid:  # A forked child's copy of an episode that is still its parent's.
             return
         self.session.close(wait=wait)
         if self._lease:
@@ -101,6 +112,8 @@ class Episode:
         variables = self.session.state.variables
         self.progress = replace(self.progress, steps=self.progress.steps + 1)
         effect = self._with_cache_report(self._apply(text))
+        self._clock += effect.completed.waited
+        self._room.check()
         changed = self._files_changed(hurry=not self._is_dense)
         unchecked = self.progress.unchecked or changed or variables != self.session.state.variables
         self.progress = replace(
@@ -117,9 +130,14 @@ class Episode:
             state = self.session.state
             verdict = check.in_place(self.session)
             self.session.state = state
-            self._cache_report()
+            report = self._cache_report()
+            self._closed_host = _closed_host(verdict, report.notices if report else ())
+            if self._closed_host and not self._is_control and (reason := self._why_tests_cannot_start()):
+                raise Fault(reason)
         else:
             verdict = self.judge(check)
+        if not verdict.success:
+            self._room.check()
         self.progress, self.checked = replace(self.progress, verdict=verdict, unchecked=False), True
         return True
 
@@ -131,9 +149,13 @@ class Episode:
         started = time.monotonic()
         try:
             verdict = check.in_fork(self.session)
-            return self.progress.variant.rescale(verdict) if self.progress.variant else verdict
+        except Fault:
+            if not self._room.is_used_up():
+                raise
+            verdict = Verdict.nothing_passed(check.milestones, "the agent's files fill the disk")
         finally:
             self._clock += time.monotonic() - started
+        return self.progress.variant.rescale(verdict) if self.progress.variant else verdict
 
     def finish(self) -> None:
         """The files stay for whoever wants to look, but nothing goes on running."""
@@ -177,10 +199,28 @@ class Episode:
         except BadAction as refusal:
             return Effect(action, Completed(1, stderr=Output().with_line(f"envdeploy: {refusal}")))
 
+    def _why_tests_cannot_start(self) -> str:
+        """Only the reference can show that: an agent can make its own check print anything."""
+        venue = self.venue
+        if venue.why_tests_cannot_start is None and self.task.solution:
+            settings = Options(reward="final", network=venue.network, tokenizer="bytes").for_task(self.task)
+            with contextlib.closing(Episode(venue, settings, self.progress.seed)) as control:
+                control._is_control = True
+                control.act(Shell(self.task.solution))
+                control.settle(last=True)
+            venue.why_tests_cannot_start = control._closed_host and (
+                f"The tests of {self.task.name} need a host that they cannot reach, and fail for its reference too: "
+                f"{control._closed_host}"
+            )
+        return venue.why_tests_cannot_start or ""
+
     def _cache_report(self) -> Report | None:
         """What the package cache has met since the last call. A registry that is down is a fault."""
-        report = self._lease.report() if self._lease else None
-        if report and report.faults:
+        if self._lease is None:
+            return None
+        self._lease.settle()
+        report = self._lease.report()
+        if report.faults:
             raise Fault(report.faults[0])
         return report
 
@@ -209,3 +249,10 @@ class Episode:
             # Listing millions of files again would cost every later step as much, and the shell with it.
             self._tree_too_slow = time.monotonic() - started > 5
             self.tree = f"{self.venue.workspace.rstrip('/')}/ cannot be listed"
+
+
+def _closed_host(verdict: Verdict, notices: Sequence[str]) -> str:
+    """The line, if any, in which a failed check tells of a host that it could not reach."""
+    failed = [f"{result.stdout}\n{result.reason}" for result in verdict.results if not result.passed]
+    lines = "\n".join([*notices, *failed]).splitlines() if failed else ()
+    return next((line.strip()[:300] for line in lines if _NO_CONNECTION.search(line)), "")

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from envdeploy import packages
 from envdeploy.errors import Fault, SetupError, TaskError
+from envdeploy.sandbox import firewall
 from envdeploy.sandbox.accounts import Account, find_account
 from envdeploy.sandbox.archives import archive_of, digest
 from envdeploy.sandbox.devices import choose_gpus, kvm_allowed
 from envdeploy.sandbox.dockerfiles import build_image
 from envdeploy.sandbox.images import Access, apt_sources, find_recipe, get_image
-from envdeploy.sandbox.protocol import Backend, Gateway, Image, Layer, Resources, Spec
+from envdeploy.sandbox.protocol import Backend, Firewall, Gateway, Image, Layer, Resources, Spec
 from envdeploy.sandbox.session import Session
 from envdeploy.sandbox.state import ShellState
 from envdeploy.sandbox.supervisor import PATH, quote
@@ -66,6 +67,7 @@ class Venue:
         self.judge = check_files(task, "judge")
         self.task_hash = task_hash(task)
         self.first_tree: str | None = None
+        self.why_tests_cannot_start: str | None = None  # Empty once they are known to start.
         self.unclear_untouched: dict[tuple[str, str | None], bool] = {}
 
     def first_layer(self) -> Layer:
@@ -108,6 +110,8 @@ class Venue:
     def lease(self, *, withholding: bool = True) -> packages.Lease | None:
         if self.network != "packages":
             return None
+        if self.task.as_of:
+            packages.require_dates(self.task.as_of, self.task.name)
         withheld = self.withheld if withholding else ()
         return packages.Lease(self.task.as_of, self.task.allow_hosts, self._apt_sources, withheld)
 
@@ -137,7 +141,12 @@ class Venue:
 
     def _online(self, lease: packages.Lease | None, user: str | None) -> Spec:
         gateway = Gateway(packages.ADDRESS[1], lease, self._toolbox) if lease else None
-        return Spec("open" if self.network == "open" else "none", gateway, self.resources, user)
+        return Spec(self._firewall if self.network == "open" else "none", gateway, self.resources, user)
+
+    @cached_property
+    def _firewall(self) -> Firewall:
+        servers = packages.named_servers(self.task.allow_hosts, self._apt_sources)
+        return Firewall(firewall.rules(servers), self._toolbox)
 
     @property
     def _user(self) -> str | None:

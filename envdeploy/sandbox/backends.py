@@ -1,6 +1,8 @@
 """Choosing a backend. Each process has one of each for its folders."""
 
+import contextlib
 import os
+import resource
 import sys
 import threading
 import warnings
@@ -23,6 +25,7 @@ def get_backend(name: str) -> Backend:
     key = (name, home, holder, os.environ.get("DOCKER_HOST"))
     with _lock:
         if key not in _backends:
+            _allow_more_descriptors()
             if name == "auto":
                 _backends[key] = _first_that_works()
             elif name == "docker":
@@ -45,6 +48,17 @@ def warn_of_unenforced(backend: Backend) -> None:
             f"The {backend.name} backend cannot enforce limits on {', '.join(limits)} here. See `envdeploy doctor`.",
             stacklevel=2,
         )
+
+
+def _allow_more_descriptors() -> None:
+    """Each sandbox takes several, and the usual soft limit of 1,024 exists only for programs that use select()."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in (65536, 10240):  # macOS calls its hard limit unlimited, and refuses the first.
+        wanted = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        with contextlib.suppress(OSError, ValueError):
+            if soft != resource.RLIM_INFINITY and soft < wanted:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+            return
 
 
 def _first_that_works() -> Backend:

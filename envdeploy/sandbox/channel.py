@@ -59,7 +59,8 @@ class Channel:
                 self.send(b"")
                 continue
             try:
-                data = os.read(descriptor, 1 << 16)
+                with self._lock:  # Once closed, its number may be another file's.
+                    data = b"" if self.closed else os.read(descriptor, 1 << 16)
             except BlockingIOError:
                 continue
             except OSError:
@@ -69,6 +70,13 @@ class Channel:
         if ended and not chunks:
             raise EOFError
         return chunks
+
+    def wait(self, timeout: float) -> None:
+        """Until there is something to receive. Another thread may call this."""
+        readable = select.poll()
+        for reader in self._readers:
+            readable.register(reader, select.POLLIN)
+        readable.poll(timeout * 1000)
 
     def close(self) -> None:
         with self._lock:

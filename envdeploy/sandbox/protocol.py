@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
+from envdeploy.errors import SetupError
 from envdeploy.sandbox.supervisor import Supervisor
 
 HOSTNAME = "sandbox"
@@ -49,6 +50,21 @@ class Gateway:
 
 
 @dataclass(frozen=True)
+class Firewall:
+    """What `firewall.rules` gives. A backend may load it from `toolbox`, an image with Python."""
+
+    rules: bytes
+    toolbox: Callable[[], Image]
+
+
+def no_firewall(reason: str) -> SetupError:
+    return SetupError(
+        f'network="open" needs nftables in the kernel, to close the local network, and cannot use it: {reason}. '
+        'Run `sudo modprobe -a nf_tables nft_reject_inet`, or use network="packages" with allow_hosts.'
+    )
+
+
+@dataclass(frozen=True)
 class Resources:
     memory_mb: int = 8192
     shm_mb: int = 512
@@ -63,8 +79,8 @@ class Resources:
 class Spec:
     """How to start a sandbox."""
 
-    # "build" may be the host's own network, so it is for recipes only.
-    network: Literal["none", "open", "build"] = "none"
+    # A Firewall stands for the open network behind it. "build" may be the host's own, so it is for recipes only.
+    network: Literal["none", "build"] | Firewall = "none"
     gateway: Gateway | None = None
     resources: Resources = Resources()
     user: str | None = None
@@ -76,6 +92,8 @@ class Sandbox(Protocol):
     """A writable filesystem over a layer, and the processes that run in it. Its methods raise Fault."""
 
     spec: Spec
+    disk_folder: Path | None
+    """A folder on the disk that its files go to, if that disk is this machine's."""
 
     def boot(self) -> Supervisor:
         """End every process, keep the files, and start process 1. Raises Silence if it does not start."""
@@ -103,6 +121,9 @@ class Sandbox(Protocol):
 
     def disk_used(self) -> tuple[int, int]:
         """Bytes over the cached layers that it started with, and written since. Another thread may call this."""
+
+    def await_deletions(self) -> None:
+        """Until the files of the sandboxes that this process has closed are gone."""
 
     def close(self, *, wait: bool = True) -> None:
         """End every process and drop the files. Never raises."""

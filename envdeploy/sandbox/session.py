@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
+from envdeploy.sandbox.clock import Clock
 from envdeploy.sandbox.output import Output
 from envdeploy.sandbox.protocol import Layer, Sandbox
 from envdeploy.sandbox.quota import Quota
@@ -24,11 +25,14 @@ _INTERRUPTS = (("63", 0.5), ("INT", 1.5))
 
 @dataclass(frozen=True)
 class Completed:
+    """`seconds` is what counts against a limit. `waited` is the rest of its time, in which others had the cores."""
+
     exit_code: int
     stdout: Output = Output()
     stderr: Output = Output()
     timed_out: bool = False
     seconds: float = 0.0
+    waited: float = 0.0
 
 
 class _ShellEnded(Exception):
@@ -79,16 +83,16 @@ class Session:
     def run(self, command: str, timeout: float, keep: int = 1 << 16) -> Completed:
         """Run a command in the shell, keeping `keep` bytes at each end of each stream."""
         notes: list[str] = []
-        started, status, timed_out = time.monotonic(), NO_SHELL, False
+        clock, status, timed_out = self._new_clock(), NO_SHELL, False
         supervisor = None
         try:
             for attempt in range(2):
                 supervisor = self._ensure_shell()
                 supervisor.keep(keep)
                 self._quota.watch()
-                started, status = time.monotonic(), _KILLED
+                clock, status = self._new_clock(), _KILLED
                 try:
-                    finished = self._source(supervisor, command, _STREAMS, timeout)
+                    finished = self._source(supervisor, command, _STREAMS, timeout, clock)
                     timed_out = finished is None
                     status = self._interrupt(supervisor) if finished is None else finished
                 except _ShellEnded as ended:
@@ -98,12 +102,12 @@ class Session:
                     status = _KILLED if ended.status is None else ended.status
                     notes.append("The shell ended. The next one keeps its directory and exported variables.")
                 break
-            seconds = time.monotonic() - started
+            seconds, wall = clock.seconds, clock.wall_seconds
             assert supervisor is not None
             self._read_state(supervisor)
-            notes += self._limits_hit(status, quiet=status == 0 and seconds < 0.02)
+            notes += self._limits_hit(status, quiet=status == 0 and wall < 0.02)
         except Silence as silence:
-            seconds = time.monotonic() - started
+            seconds, wall = clock.seconds, clock.wall_seconds
             notes += self._limits_hit(status, quiet=False)
             self._give_up()
             notes.append(
@@ -113,13 +117,14 @@ class Session:
             )
         stdout, stderr = supervisor.take_output() if supervisor else (Output(), Output())
         stderr = replace(stderr, head=stderr.head.replace(b"bash: /proc/1/fd/5: ", b"bash: "))
+        waited = max(wall - seconds, 0)
         if timed_out:
             status, seconds = TIMED_OUT, timeout
             notes.append(f"The command passed its time limit of {timeout:.4g} s, and its processes were killed.")
         for note in notes:
             stderr = stderr.with_line(f"envdeploy: {note}")
         self._status = status
-        return Completed(status, stdout, stderr, timed_out, min(seconds, timeout))
+        return Completed(status, stdout, stderr, timed_out, min(seconds, timeout), waited)
 
     def execute(
         self, command: str, *, cwd: str, variables: Mapping[str, str], timeout: float, keep: int, stdin: str = ""
@@ -176,7 +181,12 @@ class Session:
             self._has_shell = True
         return supervisor
 
-    def _source(self, supervisor: Supervisor, command: str, streams: str, timeout: float) -> int | None:
+    def _new_clock(self) -> Clock:
+        return Clock(self.sandbox.spec.resources.cpus)
+
+    def _source(
+        self, supervisor: Supervisor, command: str, streams: str, timeout: float, clock: Clock | None = None
+    ) -> int | None:
         self._step += 1
         # An error or an interrupt makes bash skip the rest of a line, so the end is called from the next one too.
         end = f'\\__ed_end "$?" {self._step} {supervisor.mark}'
@@ -184,33 +194,33 @@ class Session:
         calm = "&&\\builtin :"
         line = f"\\__ed_begin {self._status}{calm};\\builtin source /proc/1/fd/5 {streams}{calm};{end}\n{end}"
         supervisor.tell(f"step={self._step};run {quote(command)} {quote(line)}")
-        return self._await(supervisor, timeout)
+        return self._await(supervisor, timeout, clock or self._new_clock())
 
-    def _await(self, supervisor: Supervisor, timeout: float) -> int | None:
+    def _await(self, supervisor: Supervisor, timeout: float, clock: Clock) -> int | None:
         """The status of the current command, or None if it still runs after `timeout`."""
-        deadline, pause = time.monotonic() + timeout, 0.01
+        pause = 0.01
         done, ended = b"D%d " % self._step, b"X%d " % self._step
         next_probe = time.monotonic() + pause
         while True:
-            frame = supervisor.frame(min(deadline, next_probe))
+            frame = supervisor.frame(next_probe)
             if frame and frame.startswith((done, ended)):
                 word = frame[len(done) :]
                 status = int(word) & 0xFF if word.isdigit() and len(word) < 4 else None
                 if frame.startswith(ended) or status is None:
                     raise _ShellEnded(status)
                 return status
-            now = time.monotonic()
-            if now >= deadline:
+            clock.hear(frame or b"")
+            if clock.is_past(timeout):
                 return None
-            if now >= next_probe:
-                supervisor.tell("probe")
+            if (now := time.monotonic()) >= next_probe:
+                supervisor.tell(f"probe\n{clock.question()}")
                 pause = min(2 * pause, 0.25)
-                next_probe = now + pause
+                next_probe = now + min(pause, max(timeout - clock.seconds, 0.02))
 
     def _interrupt(self, supervisor: Supervisor) -> int:
         for signal, grace in _INTERRUPTS:
             supervisor.tell(f"interrupt {signal}")
-            if self._await(supervisor, grace) is not None:
+            if self._await(supervisor, grace, self._new_clock()) is not None:
                 return TIMED_OUT
         supervisor.tell("interrupt KILL")
         raise _ShellEnded(TIMED_OUT)
@@ -218,7 +228,9 @@ class Session:
     def _read_state(self, supervisor: Supervisor) -> None:
         answer = supervisor.ask("say_state;say L;say_jobs")
         supervisor.has_jobs = answer.endswith(b"1\n")
-        if not supervisor.has_jobs:
+        if supervisor.has_jobs:
+            supervisor.keep_reading()
+        else:
             self._quota.rest()
         self.state = parse_state(answer) or self.state
 

@@ -2,6 +2,7 @@
 
 import functools
 import secrets
+import threading
 import time
 from collections import deque
 from pathlib import Path
@@ -18,6 +19,7 @@ PATIENCE = 15.0
 
 _MAX_FRAME = 4096
 _MAX_ANSWER = 16 << 20
+_MAX_UNREAD_FRAMES = 1000
 
 
 class Silence(Exception):
@@ -45,6 +47,8 @@ class Supervisor:
         self._held = [b"", b""]
         self._frames: deque[bytes] = deque()
         self._questions = 0
+        self._reading = threading.Lock()
+        self._reader: threading.Thread | None = None
         self._keep = 1 << 16
         self._captures = [Capture(self._keep), Capture(self._keep)]
         self.tell(f"mark={self.mark}\n{script('supervisor.bash')}")
@@ -77,32 +81,58 @@ class Supervisor:
 
     def frame(self, deadline: float) -> bytes | None:
         """The next marked line, or None at the deadline."""
-        while not self._frames:
-            left = deadline - time.monotonic()
-            try:
-                chunks = self._channel.receive(left)
-            except EOFError:
-                raise Silence(self._captures[STDERR].output().text()[-300:].strip() or "it ended") from None
-            for stream, data in chunks:
-                self._sort(stream, data)
-            if left <= 0 and not self._frames:
-                return None
-        return self._frames.popleft()
+        with self._reading:
+            while not self._frames:
+                left = deadline - time.monotonic()
+                try:
+                    self._receive(left)
+                except EOFError:
+                    raise Silence(self._captures[STDERR].output().text()[-300:].strip() or "it ended") from None
+                if left <= 0 and not self._frames:
+                    return None
+            return self._frames.popleft()
+
+    def keep_reading(self) -> None:
+        """Take in the jobs' output between commands too, or they would stop at a full pipe until the next one."""
+        with self._reading:
+            if self._reader is None:
+                self._reader = threading.Thread(target=self._read_for_jobs, name="envdeploy-output", daemon=True)
+                self._reader.start()
 
     def keep(self, size: int) -> None:
         """From now on, keep this many bytes at each end of each stream."""
         if size != self._keep:
-            self._keep = size
-            for capture in self._captures:
-                capture.keep = size
+            with self._reading:
+                self._keep = size
+                for capture in self._captures:
+                    capture.keep = size
 
     def take_output(self) -> tuple[Output, Output]:
         """All that commands have written since the last call."""
-        taken, self._captures = self._captures, [Capture(self._keep), Capture(self._keep)]
+        with self._reading:
+            taken, self._captures = self._captures, [Capture(self._keep), Capture(self._keep)]
         return taken[STDOUT].output(), taken[STDERR].output()
 
     def close(self) -> None:
         self._channel.close()
+
+    def _read_for_jobs(self) -> None:
+        while True:
+            self._channel.wait(0.2)
+            with self._reading:
+                try:
+                    if not self.has_jobs or self.closed:
+                        raise EOFError
+                    if len(self._frames) < _MAX_UNREAD_FRAMES:  # A job may forge them.
+                        self._receive(0)
+                except EOFError:
+                    self._reader = None
+                    return
+            time.sleep(0.001)  # A job that floods must not take this process's time.
+
+    def _receive(self, timeout: float) -> None:
+        for stream, data in self._channel.receive(timeout):
+            self._sort(stream, data)
 
     def _sort(self, stream: int, data: bytes) -> None:
         data, capture, marker = self._held[stream] + data, self._captures[stream], self._marker

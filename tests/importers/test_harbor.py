@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from envdeploy.errors import Unsupported
 from envdeploy.importers import import_benchmark
 from envdeploy.importers.hidden import script
 from envdeploy.tasks import load
@@ -158,3 +159,30 @@ def test_a_link_cannot_bring_in_a_file_of_the_host(tmp_path, out, cli):
     (folder / "tests/key").symlink_to(write(tmp_path, {"secret": "s"}) / "secret")
     ran = cli("import", "harbor", folder, "--out", out)
     assert ran.status == 2 and "tests/key is a link" in ran.err
+
+
+FETCHING = {"tests/test.sh": "#!/bin/bash\necho 'curl: (6) Could not resolve host: runner.test'\nexit 1\n"}
+
+
+def test_tests_that_cannot_start_are_a_fault_and_then_a_task_to_skip(imported, make_env):
+    env = make_env(imported(files=FETCHING), reward="final")
+    env.reset(seed=0)
+    _, reward, _, _, info = env.step("submit")
+    assert (reward, info["false_claim"]) == (0, False) and "for its reference too: curl: (6)" in info["fault"]
+    with pytest.raises(Unsupported, match=r"runner\.test"):
+        env.reset(seed=0)
+
+
+def test_an_agent_that_prints_the_same_words_is_scored(imported, play):
+    task = imported(files={"tests/test.sh": TEST.replace("\n", "\ncat answer\n", 1)})
+    info, results = play(task, "echo 'Could not resolve host' >answer")
+    assert (info["score"], info["fault"]) == (0, "") and "resolve host" in results["tests"].stdout
+
+
+def test_an_import_can_keep_only_the_tasks_whose_reference_passes(cli, tmp_path, out):
+    config = f'{TOML}docker_image = "{small_image(tmp_path, WorkingDir="/app")}"\n'
+    for name, files in {"good": {}, "closed": FETCHING, "unsolved": {"solution/solve.sh": None}}.items():
+        write(tmp_path / "set" / name, FILES | {"task.toml": config} | files)
+    result = cli("import", "harbor", tmp_path / "set", "--out", out, "--only-passing", "--json").json
+    assert result["tasks"] == [folder.name for folder in out.iterdir()] == ["good"]
+    assert "runner.test" in result["left_out"]["closed"] and "no solution.sh" in result["left_out"]["unsolved"]

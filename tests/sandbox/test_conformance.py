@@ -10,10 +10,11 @@ import time
 
 import pytest
 
+from envdeploy.sandbox import firewall
 from envdeploy.sandbox.backends import get_backend
 from envdeploy.sandbox.files import list_tree, write_file
 from envdeploy.sandbox.images import get_image
-from envdeploy.sandbox.protocol import Gateway
+from envdeploy.sandbox.protocol import Firewall, Gateway
 
 
 def test_nothing_of_the_host_shows(start, tmp_path, monkeypatch):
@@ -36,7 +37,8 @@ def test_the_hosts_loopback_is_out_of_reach(start, backend, network):
     if (backend, network) == ("native", "open") and not os.access("/dev/net/tun", os.W_OK):
         pytest.skip("/dev/net/tun cannot be opened")
     with socket.create_server(("127.0.0.1", 0)) as server:
-        shell, port = start(network=network), server.getsockname()[1]
+        fenced = Firewall(firewall.rules(()), lambda: get_image(get_backend(backend), "cpu"))
+        shell, port = start(network=fenced if network == "open" else network), server.getsockname()[1]
         # The second is where slirp4netns would offer the host's loopback.
         for address in ["127.0.0.1"] + ["10.0.2.2"] * ((backend, network) == ("native", "open")):
             assert shell.fails(f"timeout 2 bash -c ': </dev/tcp/{address}/{port}'")

@@ -39,7 +39,8 @@ class DockerBackend:
                 layer = DockerLayer(self.engine, reference)
             except Refused as refusal:
                 raise SetupError(f"Cannot pull the image {reference}: {refusal.reason}") from refusal
-        return oci.image_of(layer, layer.details["Config"])
+        settings = layer.details["Config"]
+        return oci.image_of(self._without_volumes(layer) if settings.get("Volumes") else layer, settings)
 
     def cached(self, key: str, archive: Callable[[], Path], base: Layer | None = None) -> Layer:
         def make(tag: str) -> None:
@@ -76,6 +77,10 @@ class DockerBackend:
             with self.engine.api() as api:
                 removed += leftovers.remove_tags(api, leftovers.tags(api, CACHED))
         return removed
+
+    def _without_volumes(self, layer: DockerLayer) -> DockerLayer:
+        """What is written to a volume is in no commit, and a VOLUME can be undone only by starting from the files."""
+        return self._once(f"flat-{digest(layer.id)}", lambda tag: layers.flatten(self.engine, layer, CACHED, tag))
 
     def _load(self, saved: oci.SavedImage) -> DockerLayer:
         def load(tag: str) -> None:

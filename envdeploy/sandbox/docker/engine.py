@@ -59,6 +59,8 @@ class Engine:
             why = "permission denied" if "Permission" in str(error) else "no answer"
             raise SetupError(f"No Docker engine at {where} ({why}). Start one, or set DOCKER_HOST.") from error
         self.is_local = (self.info["KernelVersion"], self.info["Name"]) == (os.uname().release, os.uname().nodename)
+        root = Path(self.info["DockerRootDir"])
+        self.disk_folder = root if self.is_local and os.path.isdir(root) else None
         self.when_idle: Callable[[], None] = lambda: None
         self._lock = threading.Lock()
         self._held: set[str] = set()

@@ -60,11 +60,16 @@ def load(engine: Engine, archive: Path, repository: str, tag: str) -> None:
 def flattened(engine: Engine, layer: DockerLayer) -> DockerLayer:
     if len(layer.details["RootFS"]["Layers"]) < _MAX_DEPTH:
         return layer
+    return live_layer(engine, layer.cached_size, lambda name: flatten(engine, layer, LIVE, name))
+
+
+def flatten(engine: Engine, layer: DockerLayer, repository: str, tag: str) -> None:
+    """Make an image of the same files, in one layer and with no settings."""
     container = engine.create(layer.tag, ["bash"])
     try:
         with tempfile.NamedTemporaryFile(dir=engine.owner.folder) as file:
             export(engine, container, Path(file.name))
-            return live_layer(engine, layer.cached_size, lambda name: load(engine, Path(file.name), LIVE, name))
+            load(engine, Path(file.name), repository, tag)
     finally:
         engine.remove_container(container)
 

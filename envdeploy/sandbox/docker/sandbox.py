@@ -5,6 +5,7 @@ import errno
 import io
 import os
 import tarfile
+import threading
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -17,10 +18,11 @@ from envdeploy.sandbox.archives import tar_bytes
 from envdeploy.sandbox.devices import KVM
 from envdeploy.sandbox.docker import layers
 from envdeploy.sandbox.docker.engine import Engine, Refused, channel_on
+from envdeploy.sandbox.docker.fence import Fence
 from envdeploy.sandbox.docker.layers import DockerLayer
 from envdeploy.sandbox.docker.leftovers import LIVE
 from envdeploy.sandbox.docker.relay import Relay, Relays
-from envdeploy.sandbox.protocol import CAPABILITIES, MAX_FILE_BYTES, Layer, Spec
+from envdeploy.sandbox.protocol import CAPABILITIES, MAX_FILE_BYTES, Firewall, Layer, Spec
 from envdeploy.sandbox.supervisor import COMMAND, PRIVATE_FOLDER, Silence, Supervisor, script
 
 _FOLDER, _LINK, _PERMISSIONS = 1 << 31, 1 << 27, 0o777 | 1 << 23 | 1 << 22 | 1 << 20  # Bits of Go's file modes.
@@ -29,10 +31,12 @@ _FOLDER, _LINK, _PERMISSIONS = 1 << 31, 1 << 27, 0o777 | 1 << 23 | 1 << 22 | 1 <
 class DockerSandbox:
     def __init__(self, engine: Engine, relays: Relays, layer: DockerLayer, spec: Spec) -> None:
         self.spec = spec
+        self.disk_folder = engine.disk_folder
         self._engine, self._relays = engine, relays
         self._layer: DockerLayer | None = layer
         self._container = ""
         self._relay: Relay | None = None
+        self._fence: Fence | None = None
         self._supervisor: Supervisor | None = None
         self._unsure = False
         self._should_run = False  # We have started it, and have not killed it since.
@@ -137,12 +141,18 @@ class DockerSandbox:
             found = api.containers(all=True, size=True, filters={"name": self._container})
         return int(layer.details["Size"]) - layer.cached_size, sum(each.get("SizeRw", 0) for each in found)
 
+    def await_deletions(self) -> None:
+        for _ in range(2):  # An image is let go when its container has gone.
+            done = threading.Event()
+            self._engine.later(done.set)
+            done.wait(300)
+
     def close(self, *, wait: bool = True) -> None:
         if self._supervisor:
             self._supervisor.close()
         if wait:
             self._remove()
-        elif self._container or self._relay:
+        elif self._container or self._relay or self._fence:
             self._engine.later(self._remove)
 
     def _untouched_before(self) -> int:
@@ -172,13 +182,17 @@ class DockerSandbox:
             self._engine.remove_container(container)
         if relay:
             self._relays.give_back(relay)
-        self._layer = None
+        if self._fence:
+            self._fence.close()
+        self._layer = self._fence = None
 
     def _ensure_container(self) -> str:
         if not self._container:
             assert self._layer
             if self.spec.gateway and not self._relay:
                 self._relay = self._relays.take(self.spec.gateway)
+            if isinstance(self.spec.network, Firewall) and not self._fence:
+                self._fence = Fence(self._engine, self.spec.network)
             self._container = self._engine.create(
                 self._layer.tag, list(COMMAND), user=self.spec.user or "0:0", **self._host_options()
             )
@@ -193,12 +207,12 @@ class DockerSandbox:
 
     def _host_options(self) -> dict[str, Any]:
         resources = self.spec.resources
-        network = "none" if self.spec.network == "none" else "default"
+        holder, network = self._relay or self._fence, "default" if self.spec.network == "build" else "none"
         gpus = DeviceRequest(device_ids=list(resources.gpus), capabilities=[["gpu"]])
         return {
             "device_requests": [gpus] if resources.gpus else None,
             "devices": [KVM] if resources.kvm else None,
-            "network_mode": f"container:{self._relay.container}" if self._relay else network,
+            "network_mode": f"container:{holder.container}" if holder else network,
             "cap_add": CAPABILITIES,
             "tmpfs": {PRIVATE_FOLDER: "mode=1777,size=64m"},
             "shm_size": resources.shm_mb << 20,

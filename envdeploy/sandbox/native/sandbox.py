@@ -12,7 +12,7 @@ from envdeploy.errors import Fault, SetupError
 from envdeploy.sandbox.channel import STDERR, STDOUT, Channel
 from envdeploy.sandbox.native.link import PACKAGES, Connection, KeeperError, Link
 from envdeploy.sandbox.native.stack import MAX_UNMERGED, LiveFolder, Stack
-from envdeploy.sandbox.protocol import CAPABILITIES, HOSTNAME, MAX_FILE_BYTES, Layer, Spec
+from envdeploy.sandbox.protocol import CAPABILITIES, HOSTNAME, MAX_FILE_BYTES, Firewall, Layer, Spec, no_firewall
 from envdeploy.sandbox.supervisor import COMMAND, PATH, PRIVATE_FOLDER, Silence, Supervisor
 
 # Everything is mounted at the top level or on a tmpfs: the agent cannot replace those places with links, which
@@ -31,6 +31,7 @@ _GPU_MODULES = ("/sys/module/nvidia", "/sys/module/nvidia_uvm")
 class NativeSandbox:
     def __init__(self, link: Link, stack: Stack, spec: Spec, devices: list[tuple[str, str]]) -> None:
         self.spec = spec
+        self.disk_folder: Path | None = link.owner.scratch
         self._link = link
         self._stack = stack
         self._devices = devices
@@ -117,6 +118,9 @@ class NativeSandbox:
         stack, upper = self._stack, self._upper
         return sum(stack.sizes(self._link)), upper.measure(self._link) if upper else 0
 
+    def await_deletions(self) -> None:
+        self._link.call("flush")
+
     def close(self, *, wait: bool = True) -> None:
         self._end(wait=wait)
         self._stack, self._upper = Stack(self._stack.cached), None
@@ -132,10 +136,16 @@ class NativeSandbox:
         if self.spec.gateway:
             with socket.socket(fileno=box.call("listen", port=self.spec.gateway.port)) as listener:
                 self.spec.gateway.service.serve(listener)
-        elif self.spec.network == "open":
+        elif isinstance(self.spec.network, Firewall):
             slirp = shutil.which("slirp4netns")
             if not slirp:
                 raise SetupError(f'network="open" needs the program slirp4netns: {PACKAGES}')
+            try:
+                box.call("fence", rules=self.spec.network.rules.hex())
+            except KeeperError as error:
+                if error.errno == errno.ESRCH:
+                    raise
+                raise no_firewall(error.reason) from None
             box.call("connect", slirp=slirp)
 
     def _mount(self) -> Connection:

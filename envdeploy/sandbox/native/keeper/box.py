@@ -11,9 +11,10 @@ import socket
 import stat
 import subprocess
 import threading
+from collections.abc import Callable
 from typing import Any
 
-from . import cgroups, layers, system
+from . import cgroups, layers, nftables, system
 from .place import STAGE, Place
 from .watch import Watch, maps_files
 
@@ -109,22 +110,13 @@ class Box:
 
     def listen(self, port: int) -> int:
         """A listening socket inside the sandbox's network, whose only interface is its loopback."""
-        made: list[socket.socket] = []
+        return int(self._in_network(lambda: socket.create_server(("0.0.0.0", port), backlog=512).detach()))
 
-        def make() -> None:
-            with contextlib.suppress(OSError), open(f"/proc/{self._pid}/ns/net") as network:
-                system.enter_network(network.fileno())
-                made.append(socket.create_server(("0.0.0.0", port), backlog=512))
-
-        thread = threading.Thread(target=make)  # A thread cannot come back from a namespace without root.
-        thread.start()
-        thread.join()
-        if not made:
-            raise ProcessLookupError(errno.ESRCH, "the sandbox has ended")
-        return made[0].detach()
+    def fence(self, rules: str) -> None:
+        self._in_network(lambda: nftables.load(bytes.fromhex(rules)))
 
     def connect(self, slirp: str) -> None:
-        """Give the sandbox the host's network, but not its loopback."""
+        """Give the sandbox the host's network, but not its loopback. `fence` comes first."""
         ready, ready_end = os.pipe()
         leash_end, leash = os.pipe()
         command = [slirp, "--configure", "--mtu=65520", "--disable-host-loopback", f"--ready-fd={ready_end}"]
@@ -187,6 +179,25 @@ class Box:
 
     def close(self) -> None:
         self._undo.close()
+
+    def _in_network(self, function: Callable[[], Any]) -> Any:
+        results: list[Any] = []
+
+        def run() -> None:
+            with contextlib.suppress(OSError), open(f"/proc/{self._pid}/ns/net") as network:
+                system.enter_network(network.fileno())
+                try:
+                    results.append(function())
+                except OSError as error:
+                    results.append(error)
+
+        thread = threading.Thread(target=run)  # A thread cannot come back from a namespace without root.
+        thread.start()
+        thread.join()
+        result = results[0] if results else ProcessLookupError(errno.ESRCH, "the sandbox has ended")
+        if isinstance(result, OSError):
+            raise result
+        return result
 
     def _kill(self) -> None:
         if self._pidfd >= 0:
