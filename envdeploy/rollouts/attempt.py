@@ -8,12 +8,13 @@ from typing import Any
 
 from envdeploy.distributed import Job
 from envdeploy.episode import DeployEnv
-from envdeploy.errors import AgentFault, Fault, Unsupported
+from envdeploy.errors import AgentFault, Fault, SetupError, TaskError
 from envdeploy.rollouts.agents import AgentSpec, Turn
 from envdeploy.rollouts.budget import Allowance
 from envdeploy.rollouts.episodes import AgentIdentity, Episode, Provenance, Step
 from envdeploy.rollouts.recorder import Recorder, tokens_in, unstarted
 from envdeploy.rollouts.storable import known_secrets, public_options, storable
+from envdeploy.sandbox.backends import get_backend
 from envdeploy.tasks import Task
 
 
@@ -71,8 +72,8 @@ class Watcher:
     def skipped(self, task: str, reason: str) -> None: ...
 
 
-def play(job: Job, watcher: Watcher | None = None) -> Episode | Unsupported:
-    """Play the job's episode. An error that would strike every episode alike is raised, and so stops the run."""
+def play(job: Job, watcher: Watcher | None = None) -> Episode | SetupError | TaskError:
+    """Play the job's episode, or say why its task cannot start. What would strike every task is raised."""
     attempt: Attempt = job.payload
     watcher = watcher or Watcher()
     watcher.starting(job.task.name, attempt.seed)
@@ -80,7 +81,8 @@ def play(job: Job, watcher: Watcher | None = None) -> Episode | Unsupported:
         began = time.monotonic()
         try:
             observation, info = env.reset(seed=attempt.seed)
-        except Unsupported as error:
+        except (SetupError, TaskError) as error:
+            get_backend(env.options.backend)
             return error
         except Fault as error:
             return attempt.lost(job.task, str(error) or "The sandbox did not start.")

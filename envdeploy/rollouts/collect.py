@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -12,7 +12,8 @@ from typing import Any
 from envdeploy.distributed import Job, Outcome, check_fit, run_jobs
 from envdeploy.episode.options import Options
 from envdeploy.episode.tokens import resolve_tokenizer
-from envdeploy.errors import Unsupported, UsageError
+from envdeploy.errors import EnvDeployError, Unsupported, UsageError
+from envdeploy.inputs import TooLarge
 from envdeploy.rollouts.agents import Agent, find_agent
 from envdeploy.rollouts.attempt import Attempt, Watcher, options_for, play
 from envdeploy.rollouts.budget import Budget
@@ -22,7 +23,7 @@ from envdeploy.rollouts.recorder import task_folder
 from envdeploy.rollouts.run_folder import claim
 from envdeploy.rollouts.selection import TaskLike, Where, select_tasks
 from envdeploy.rollouts.storable import public_options, storable
-from envdeploy.rollouts.store import Warn, file_stem, issue_warning, read_episode, write_episode
+from envdeploy.rollouts.store import Warn, distinct_stems, file_stem, issue_warning, read_episode, write_episode
 from envdeploy.rollouts.summary import Digest, Summary, summarize
 from envdeploy.tasks import task_hash
 
@@ -93,16 +94,18 @@ class Collector:
         tokenizer = resolve_tokenizer(Options.model_validate(config.env_options).tokenizer)
         self._options = {**config.env_options, "tokenizer": tokenizer}
         self._hashes = {task.name: task_hash(task) for task in self._tasks}
+        self._stems = distinct_stems(self._hashes)
         self._skipped: dict[str, str] = {}
 
     def collect(self) -> Summary:
         with ExitStack() as stack:
             if self._out:
                 stack.enter_context(claim(self._out, self._identity()))
+                self._sort_out_shared_names(self._out)
             digests, jobs = {}, []
             for job in self._jobs():
                 if episode := self._stored(job):
-                    digests[_name(job)] = Digest.of(episode)
+                    digests[self._name(job)] = Digest.of(episode)
                 if not (episode and episode.finished):
                     jobs.append(job)
             finished = sum(digest.finished for digest in digests.values())
@@ -111,7 +114,7 @@ class Collector:
             budget = stack.enter_context(closing(Budget(self._config.token_cap, self._out, stored)))
             for outcome in stack.enter_context(closing(self._outcomes(jobs, budget))):
                 job = outcome.job
-                if isinstance(outcome.value, Unsupported):
+                if isinstance(outcome.value, EnvDeployError):
                     self._skip(job.task.name, outcome.value)
                     continue
                 episode = job.payload.lost(job.task, outcome.fault) if outcome.fault else outcome.value
@@ -119,11 +122,11 @@ class Collector:
                 episode = episode.model_copy(update={"task_folder": task_folder(job.task)})
                 if path := self._path(job):
                     write_episode(path, episode)
-                digests[_name(job)] = Digest.of(episode)
+                digests[self._name(job)] = Digest.of(episode)
                 budget.settle(episode.usage.tokens)
                 self._watcher.finished(episode)
             done = {name for name, digest in digests.items() if digest.finished}
-            left = sum(_name(job) not in done and job.task.name not in self._skipped for job in jobs)
+            left = sum(self._name(job) not in done and job.task.name not in self._skipped for job in jobs)
             capped = self._tell_of_cap(budget, left, bool(done))
         return summarize(list(digests.values()), self._skipped).model_copy(update={"capped": capped})
 
@@ -158,8 +161,20 @@ class Collector:
                     attempt = Attempt(self._agent, options, self._hashes[task.name], seed, member)
                     yield Job(task, attempt, self._agent.file)
 
+    def _name(self, job: Job) -> str:
+        return f"{self._stems[job.task.name]}.{job.payload.seed}.{job.payload.member}.json"
+
+    def _sort_out_shared_names(self, folder: Path) -> None:
+        """A run folder may hold episodes under a stem that several of its tasks share. Each goes to its own task."""
+        shared = {file_stem(name) for name, stem in self._stems.items() if stem != file_stem(name)}
+        for path in list(folder.glob("*.*.*.json")) if shared else ():
+            stem, *numbers = path.name.rsplit(".", 3)
+            with suppress(UsageError):
+                if stem in shared and (own := self._stems.get(read_episode(path).provenance.task)):
+                    path.rename(path.with_name(".".join([own, *numbers])))
+
     def _path(self, job: Job) -> Path | None:
-        return self._out / _name(job) if self._out else None
+        return self._out / self._name(job) if self._out else None
 
     def _stored(self, job: Job) -> Episode | None:
         """The job's episode from an earlier run, unless that is missing or damaged."""
@@ -168,6 +183,8 @@ class Collector:
             return None
         try:
             return read_episode(path)
+        except TooLarge:
+            raise
         except UsageError as error:
             aside = path.replace(path.with_suffix(".damaged"))
             self._warn(f"Skipped {error}. It is kept as {aside.name}, and its episode runs again.")
@@ -197,13 +214,10 @@ class Collector:
         budget.share(config.address)
         yield from run_jobs(play, wanted, workers=min(config.workers, len(jobs)), address=config.address)
 
-    def _skip(self, task: str, error: Unsupported) -> None:
-        if len(self._tasks) == 1:
+    def _skip(self, task: str, error: EnvDeployError) -> None:
+        is_last = {task, *self._skipped} == self._hashes.keys()
+        if is_last and (len(self._tasks) == 1 or not isinstance(error, Unsupported)):
             raise error
         if task not in self._skipped:
             self._skipped[task] = str(error)
             self._watcher.skipped(task, str(error))
-
-
-def _name(job: Job) -> str:
-    return f"{file_stem(job.task.name)}.{job.payload.seed}.{job.payload.member}.json"

@@ -1,5 +1,6 @@
 """A successful episode as a Dockerfile, with a context that needs nothing of envdeploy to be built."""
 
+import math
 import shutil
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +11,7 @@ from envdeploy.errors import TaskError, UsageError
 from envdeploy.packages import client_settings
 from envdeploy.rollouts.episodes import Episode
 from envdeploy.rollouts.scripts import step_script
-from envdeploy.rollouts.store import file_stem, make_folder, read_episode
+from envdeploy.rollouts.store import distinct_stems, make_folder, read_episode
 from envdeploy.sandbox.backends import get_backend
 from envdeploy.sandbox.images import Recipe, apt_sources, find_recipe, get_image
 from envdeploy.tasks import Task, load, task_hash, workspace_archive
@@ -37,9 +38,9 @@ def export_dockerfiles(episodes: Iterable[tuple[Path, Episode]], out: Path, move
             "No episode passed every milestone, so there is no deployment to export. Those with breakages do not count."
         )
     out = out.parent if out.name == "Dockerfile" else out
-    plan = []
+    plan, stems = [], distinct_stems(best)
     for name, (_, path) in best.items():
-        episode, folder = read_episode(path), out if len(best) == 1 else out / file_stem(name)
+        episode, folder = read_episode(path), out if len(best) == 1 else out / stems[name]
         _check_free(folder)
         plan.append((episode, _task_of(episode, moved), folder))
     return [_export(*item) for item in plan]
@@ -71,6 +72,9 @@ def _export(episode: Episode, task: Task, folder: Path) -> Path:
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as staging:
         context = Path(staging, _CONTEXT)
         lines = [*_base(episode, task, context), *_workspace(task, context), *_deployment(episode, task, context)]
+        for line in lines:
+            if "\n" in line or "\r" in line:
+                raise UsageError(f"A Dockerfile cannot hold a value of several lines, as in {line!r}.")
         Path(staging, "Dockerfile").write_text("\n".join(lines) + "\n", encoding="utf-8")
         Path(staging, "Dockerfile").replace(folder / "Dockerfile")
         shutil.rmtree(folder / _CONTEXT, ignore_errors=True)
@@ -86,13 +90,13 @@ def _base(episode: Episode, task: Task, context: Path) -> list[str]:
     while recipe := find_recipe(base):
         recipes.insert(0, recipe)
         base = recipe.base
-    settings = client_settings("open")
+    settings = client_settings("open", to_publish=True)
     for path, content in settings.files.items():
         _put(context / "host" / path.lstrip("/"), content)
     exports = "".join(f"export {name}={quote(value)}\n" for name, value in (_UNATTENDED | settings.variables).items())
     _put(context / "host" / _INSIDE.lstrip("/") / "host.sh", exports)
     lines = [
-        f"{_HEADING} from episode {episode.id}, which passed every milestone of {task.name}.",
+        f"{_HEADING} from episode {episode.id!a}, which passed every milestone of {task.name!a}.",
         *([f"# It saw no release of a Python package after {task.as_of}. This build does."] if task.as_of else []),
         f"ARG BASE={base}",
         "FROM ${BASE}",
@@ -101,6 +105,8 @@ def _base(episode: Episode, task: Task, context: Path) -> list[str]:
         "",
         "# The certificates, mirrors and proxies of the machine that exported this. There are no credentials in them.",
         f"COPY {_CONTEXT}/host/ /",
+        "# A mirror whose path could hold a token is left out. Give it with --build-arg.",
+        "ARG PIP_INDEX_URL",
     ]
     if recipes:
         lines += ["", f"# The image {task.image}.", *_env(recipes[-1].variables)]
@@ -127,10 +133,16 @@ def _workspace(task: Task, context: Path) -> list[str]:
 
 def _deployment(episode: Episode, task: Task, context: Path) -> list[str]:
     _put(context / "replay" / "replay.bash", Path(__file__).with_name("replay.bash").read_bytes())
+    steps, pause = context / "replay" / "steps", 0.0
     for number, step in enumerate(episode.steps, start=1):
+        pause += step.agent_seconds
         if script := step_script(step):
-            _put(context / "replay" / "steps" / f"{number:06d}{'.failed' if step.exit_code else ''}.sh", script)
-    seconds = episode.provenance.options.get("command_timeout") or task.limits.command_seconds
+            name = f"{number:06d}{'.failed' if step.exit_code else ''}"
+            _put(steps / f"{name}.sh", script)
+            _put_pause(steps / f"{name}.pause", pause)
+            pause = 0
+    _put_pause(steps / "end.pause", pause)
+    seconds = math.ceil(episode.provenance.options.get("command_timeout") or task.limits.command_seconds)
     as_user = []
     if task.user:
         as_user = [f"RUN chown -hR {quote(task.user)} {_INSIDE} {quote(task.workspace)}", f"USER {task.user}"]
@@ -140,12 +152,18 @@ def _deployment(episode: Episode, task: Task, context: Path) -> list[str]:
         f"COPY {_CONTEXT}/replay/ {_INSIDE}/",
         *as_user,
         "ARG STRICT=1",
-        f'RUN bash {_INSIDE}/replay.bash {seconds:g} "$STRICT"',
+        f'RUN bash {_INSIDE}/replay.bash {seconds} "$STRICT"',
         "",
         "# Every command gets the variables that the agent exported, such as those of an activated environment.",
         f'ENTRYPOINT ["bash", "-c", ". {_INSIDE}/environment.sh && exec \\"$@\\"", "--"]',
         'CMD ["bash"]',
     ]
+
+
+def _put_pause(path: Path, seconds: float) -> None:
+    """Jobs ran while the agent thought. They get twice as long, since the build may be on a slower machine."""
+    if seconds >= 0.1:
+        _put(path, f"{math.ceil(2 * seconds) + 1}\n")
 
 
 def _run_script(name: str, flags: str) -> list[str]:
@@ -157,8 +175,6 @@ def _env(variables: Mapping[str, str]) -> list[str]:
 
 
 def _quoted(value: str) -> str:
-    if "\n" in value:
-        raise UsageError(f"A Dockerfile cannot set a value of several lines, such as {value!r}.")
     return '"' + "".join(f"\\{letter}" if letter in '\\"$' else letter for letter in value) + '"'
 
 

@@ -1,7 +1,7 @@
-# Runs the steps beside this file in order, as the episode did: each has the directory, variables, functions and
-# aliases that the one before left, even by `exit`. Leaves what they exported in environment.sh.
+# Runs the steps beside this file in order, in one shell, as the episode did. If a step ends that shell, the next one
+# gets its directory, variables, functions and aliases. Leaves what they exported in environment.sh.
 # Usage: replay.bash SECONDS STRICT. SECONDS limits each step. Unless STRICT is 0, a step that worked in the episode
-# must work here.
+# must work here. STEP.pause holds the seconds for which the episode's background jobs could run before that step.
 __here=$(cd "$(dirname "$0")" && pwd)
 
 __save() {
@@ -24,34 +24,95 @@ __save() {
 
 __restore='unset $(compgen -e); . "$__here/state"'
 
-if [ "$1" = --step ]; then
-  __step=$2
+if [ "$1" = --shell ]; then
   set --
   eval "$__restore"
   trap __save EXIT
-  . "$__step"
-  __status=$?
-  __save
-  exit $__status
+  while IFS= read -r __step <&60 && [[ $__step ]]; do
+    . "$__step" 60<&- 61>&-
+    __status=$?
+    set +eu
+    __save
+    echo $__status >&61
+  done
+  exit
 fi
 
-__seconds=$1 __strict=$2
+# Sets __group to each process's group, by id, and __ticks to the CPU time of those that the steps have left running.
+__survey() {
+  local folder line
+  __group=() __ticks=
+  for folder in /proc/[0-9]*; do
+    line=
+    IFS= read -r -d '' line 2>/dev/null <"$folder/stat"
+    set -- ${line##*) }
+    [[ $line && $1 != Z ]] || continue
+    __group[${folder#/proc/}]=$3
+    [[ ${__outside[${folder#/proc/}]} || $folder == "/proc/$__shell" ]] || ((__ticks += ${12} + ${13} + ${14} + ${15}))
+  done
+}
+
+# __let_jobs_run SECONDS MOST: while there are jobs, for that long, and then up to MOST for as long as they compute.
+__let_jobs_run() {
+  local start=$SECONDS last
+  while __survey && [[ $__ticks ]]; do
+    ((SECONDS - start < $1)) || { ((SECONDS - start < $2)) && [[ $__ticks != "$last" ]]; } || break
+    last=$__ticks
+    sleep 1
+  done
+}
+
+# Runs a step, and returns its status. At the time limit, the shell and what that step started are killed.
+__run() {
+  local start=$SECONDS status pid earlier=()
+  if [[ -z $__shell ]]; then
+    set -m
+    "$BASH" "$0" --shell </dev/null &
+    __shell=$!
+    set +m
+  fi
+  for pid in "${!__group[@]}"; do earlier[pid]=1; done
+  printf '%s\n' "$1" >&60
+  until read -r -t 0.1 status <&61; do
+    if ((SECONDS - start > __seconds)); then
+      kill -KILL "$__shell"
+      __survey
+      for pid in "${!__group[@]}"; do [[ ${earlier[pid]} || ${__group[pid]} != "$__shell" ]] || kill -KILL "$pid"; done
+      read -r -t 0.1 status <&61 # It may just have finished.
+      __shell=
+      return 124
+    fi
+    kill -0 "$__shell" 2>/dev/null || { wait "$__shell"; status=$? __shell=; break; }
+  done
+  return "$status"
+}
+
+__seconds=$1 __strict=$2 __shell=
 . "$__here/host.sh"
 declare -A __before
 for __name in $(compgen -e); do __before[$__name]=${!__name}; done
 shopt -s expand_aliases
 __save
+mkfifo "$__here/steps.pipe" "$__here/status.pipe"
+exec 60<>"$__here/steps.pipe" 61<>"$__here/status.pipe"
+rm "$__here/steps.pipe" "$__here/status.pipe"
+__survey
+for __pid in "${!__group[@]}"; do __outside[__pid]=1; done
 
 for __step in "$__here"/steps/*.sh; do
   [ -e "$__step" ] || continue
+  __let_jobs_run "$(cat "${__step%.sh}.pause" 2>/dev/null || echo 0)" 0
   echo "== step ${__step##*/}"
-  timeout -k 5 "$__seconds" bash "$0" --step "$__step" </dev/null && continue
+  __run "$__step" && continue
   echo "== exit code $?"
   if [[ $__strict != 0 && $__step != *.failed.sh ]]; then
     echo "This step worked in the episode. Mend or delete it, or build with --build-arg STRICT=0 to go on." >&2
+    echo >&60
     exit 1
   fi
 done
+__let_jobs_run "$(cat "$__here/steps/end.pause" 2>/dev/null || echo 0)" "$__seconds"
+[[ -z $__shell ]] || { echo >&60; wait "$__shell"; }
 
 __rm=$(command -v rm)
 eval "$__restore"

@@ -19,12 +19,16 @@ _SECRET_SETTING = re.compile(rf"(^|[-_])(key|token|credentials?)$|{_SECRET_FIELD
 _IN_URL = re.compile(
     r"(?<=://)[^/@\s]+(?=@)|(?<=[?&]key=)[^&\s]+|(?<=[?&]api[-_]key=)[^&\s]+|(?<=[?&]token=)[^&\s]+", re.IGNORECASE
 )
+_OTHER_KEY = re.compile(r"(^|_)(CACHE|SORT|PRIMARY|PARTITION|PUBLIC|GPG|IDEMPOTENCY)_KEY$", re.IGNORECASE)
+_NAME_AND_VERSION = re.compile(r"[a-z]+[-=]*\d{1,2}(\.\d{1,3})+")
+_GENERATED = re.compile(r"[A-Za-z0-9]{16}|(?=[\w+/-]*\d)(?=[\w+/-]*[A-Z])[\w+/-]{20}|[0-9a-f]{8}-[0-9a-f-]{27}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def known_secrets(options: Mapping[str, Any]) -> tuple[str, ...]:
     """The keys among an agent's options and this process's variables, longest first."""
-    found = {*_secrets_in(options), *_secrets_in(os.environ)}
+    variables = {name: value for name, value in os.environ.items() if not _is_ordinary(name, value)}
+    found = {*_secrets_in(options), *_secrets_in(variables)}
     # Placeholders such as "EMPTY" or "password", and paths of key files, also occur in honest output.
     real = {text for text in found if len(text) >= (16 if text.isalpha() else 8) and not text.startswith("/")}
     return tuple(sorted(real, key=len, reverse=True))
@@ -82,6 +86,15 @@ def storable(value: Any, secrets: Collection[str] = (), *, hide_fields: bool = F
         return convert(str(value))
 
     return convert(value)
+
+
+def _is_ordinary(name: str, value: str) -> bool:
+    """Whether a variable's value is text that an agent might type by itself, whatever the name suggests."""
+    if _IN_URL.search(value):
+        return False
+    if _OTHER_KEY.search(name) or _NAME_AND_VERSION.fullmatch(value):
+        return True
+    return not (_SECRET_FIELD.search(name) or _GENERATED.search(value))
 
 
 def _secrets_in(settings: Mapping[str, Any]) -> Iterator[str]:

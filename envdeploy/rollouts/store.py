@@ -5,11 +5,14 @@ import os
 import re
 import uuid
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 
 from envdeploy.errors import SetupError, UsageError
+from envdeploy.inputs import TooLarge, read_bytes
 from envdeploy.rollouts.atif import from_atif, to_atif
 from envdeploy.rollouts.episodes import Episode
 
@@ -24,6 +27,16 @@ def issue_warning(message: str) -> None:
 def file_stem(name: str) -> str:
     """A task's name as part of a file's."""
     return re.sub(r"[^\w.+@-]", "_", name).lstrip(".")
+
+
+def distinct_stems(names: Iterable[str]) -> dict[str, str]:
+    """`file_stem` for each name, with a hash of the name where two would be the same to some filesystem."""
+    stems = {name: file_stem(name) for name in names}
+    counts = Counter(stem.casefold() for stem in stems.values())
+    return {
+        name: stem if stem and counts[stem.casefold()] == 1 else f"{stem}-{sha256(os.fsencode(name)).hexdigest()[:8]}"
+        for name, stem in stems.items()
+    }
 
 
 def make_folder(folder: Path) -> None:
@@ -66,10 +79,9 @@ def add_episode(folder: Path, episode: Episode) -> Path:
 
 def read_episode(path: Path) -> Episode:
     """Raises `UsageError`, which names the file, if it is damaged."""
+    content = read_bytes(path)
     try:
-        return from_atif(json.loads(path.read_bytes()))
-    except OSError as error:
-        reason = str(error.strerror)
+        return from_atif(json.loads(content))
     except UsageError as error:
         reason = str(error)
     except (ValueError, RecursionError) as error:
@@ -86,6 +98,8 @@ def read_episodes(
     for path in _episode_files(folders):
         try:
             episode = read_episode(path)
+        except TooLarge:
+            raise
         except UsageError as error:
             warn(f"Skipped {error}.")
             continue

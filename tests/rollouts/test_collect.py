@@ -153,3 +153,24 @@ def test_no_key_is_written_and_a_new_key_resumes(toy, tmp_path, monkeypatch):
         summary = envdeploy.run(toy, careless, agent_options={"api_key": key}, out=tmp_path)
         written = "".join(path.read_text() for path in tmp_path.iterdir()) + json.dumps(summary.model_dump())
         assert "made-up" not in written and "echo [redacted]" in written
+
+
+def test_a_task_that_cannot_start_is_listed_and_the_others_are_played(toy, make_task, tmp_path):
+    unprepared = make_task(toy_task.TOML, {**toy_task.FILES, "prepare.sh": "echo no way; false"})
+    imageless = make_task(f'image = "docker-archive:{tmp_path}/absent.tar"\n{toy_task.TOML}', toy_task.FILES)
+    summary = envdeploy.run([unprepared, imageless, toy], "oracle", episodes=2)
+    assert (summary.episodes, summary.mean_score) == (2, 1)
+    assert "no way" in summary.skipped[unprepared.name] and "absent.tar" in summary.skipped[imageless.name]
+    with pytest.raises(envdeploy.EnvDeployError, match="no way"):
+        envdeploy.run([imageless, unprepared], "oracle")
+
+
+def test_tasks_with_like_names_keep_their_own_episodes(tmp_path):
+    tasks, out = [toy_task.write_toy(tmp_path / name) for name in ("a b", "a_b")], tmp_path / "out"
+    envdeploy.run(tasks, "noop", out=out)
+    files = {read_episode(path).provenance.task: path for path in out.glob("*.json")}
+    assert files.keys() == {"a b", "a_b"}
+    stored = contents(out)
+    files["a b"].rename(out / "a_b.0.0.json")  # Run folders of format 1 may have it there.
+    envdeploy.run(tasks, "noop", out=out)
+    assert contents(out) == stored

@@ -1,5 +1,6 @@
 import contextlib
 import shutil
+import time
 import uuid
 
 import docker
@@ -9,7 +10,7 @@ import envdeploy
 from envdeploy import Record, Submit, UsageError
 from envdeploy.rollouts.dockerfile import export_dockerfiles
 from envdeploy.rollouts.scripts import step_script
-from envdeploy.rollouts.store import read_episodes
+from envdeploy.rollouts.store import read_episodes, write_episode
 from envdeploy.sandbox.backends import get_backend
 from envdeploy.sandbox.images import get_image
 from envdeploy.tasks import load
@@ -86,6 +87,36 @@ def test_without_a_success_there_is_nothing_to_export(toy, tmp_path):
         export_dockerfiles(read_episodes([tmp_path]), tmp_path / "out")
 
 
+def replaying(make_env, make_task, tmp_path):
+    """An episode of the toy whose workspace also holds the exported steps of tmp_path/run."""
+    export_dockerfiles(read_episodes([tmp_path / "run"]), tmp_path / "out")
+    replay = tmp_path / "out" / "deployment" / "replay"
+    files = {f"source/{path.relative_to(replay)}": path.read_bytes() for path in replay.rglob("*.*")}
+    env = make_env(make_task(toy_task.TOML, {**toy_task.FILES, **files, "source/host.sh": ""}), reward="final")
+    env.reset()
+    return env
+
+
+def test_jobs_are_awaited_as_in_the_episode_and_outlive_a_step_that_is_stopped(make_env, make_task, toy, tmp_path):
+    with Record(make_env(toy, reward="final", command_timeout=3), tmp_path / "run") as env:
+        env.reset()
+        for action in ("(sleep 1; echo a >a; exit 7) &", "wait $!; echo $? >>a", "sleep 800 &", "sleep 900"):
+            env.step(action)
+        env.step(f"{load(toy).solution}\n(sleep 1; echo b >b) &")
+        time.sleep(1.5)
+        env.step("submit")
+    env = replaying(make_env, make_task, tmp_path)
+    seen = env.step("bash replay.bash 3 1 &>/dev/null; echo $?; cat a b; pgrep -a sleep | cut -d ' ' -f 3")[0]
+    assert seen["stdout"].split() == ["0", "a", "7", "b", "800"]
+
+
+def test_names_cannot_become_instructions(solved, tmp_path):
+    ((path, episode),) = solved()
+    write_episode(path, episode.model_copy(update={"id": "a\nRUN touch /in"}))
+    (dockerfile,) = export_dockerfiles(solved(), tmp_path / "out")
+    assert [line[0] for line in dockerfile.read_text().splitlines() if "touch /in" in line] == ["#"]
+
+
 @pytest.mark.parametrize(("strict", "status"), [(1, 1), (0, 0)])
 def test_the_replay_carries_the_shell_on_or_stops(make_env, make_task, toy, tmp_path, strict, status):
     first = ["cd /usr; here=$PWD; say() { echo $here; }", "export FROM=$(say); cd -; exit 3", "fi", "cat; unset PAGER"]
@@ -99,11 +130,7 @@ def test_the_replay_carries_the_shell_on_or_stops(make_env, make_task, toy, tmp_
             "submit",
         ):
             env.step(action)
-    export_dockerfiles(read_episodes([tmp_path / "run"]), tmp_path / "out")
-    replay = tmp_path / "out" / "deployment" / "replay"
-    files = {f"source/{path.relative_to(replay)}": path.read_bytes() for path in replay.rglob("*.*")}
-    env = make_env(make_task(toy_task.TOML, {**toy_task.FILES, **files, "source/host.sh": ""}), reward="final")
-    env.reset()
+    env = replaying(make_env, make_task, tmp_path)
     assert env.step(f"rm README.md; bash replay.bash 60 {strict}")[0]["exit_code"] == status
     exported = env.step("(. ./environment.sh; echo $FROM $WHERE $LEFT)")[0]["stdout"]
     assert exported == ("\n" if strict else "/usr /workspace gone\n")

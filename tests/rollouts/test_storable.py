@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from envdeploy.rollouts.episodes import Usage
 from envdeploy.rollouts.storable import known_secrets, public_options, storable
@@ -58,3 +59,19 @@ def test_keys_in_variables_are_hidden_but_placeholders_are_not(monkeypatch):
 def test_log_probabilities_keep_their_tokens():
     record = {"logprobs": [{"token": "ls"}], "request": {"api_key": "k"}}
     assert storable(record, hide_fields=True) == {"logprobs": [{"token": "ls"}], "request": {"api_key": "[redacted]"}}
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_secret"),
+    [
+        ("CACHE_KEY", "python3.11", False),
+        ("BUILD_KEY", "requirements.txt", False),
+        ("CACHE_KEY", "0123456789abcdef0123456789abcdef01234567", False),
+        ("SOME_SECRET", "python3.11", False),
+        ("AZURE_KEY", "0123456789abcdef0123456789abcdef", True),
+        ("DB_PASSWORD", "made-up-0005", True),
+    ],
+)
+def test_ordinary_text_in_a_variable_stays_as_typed(monkeypatch, name, value, is_secret):
+    monkeypatch.setenv(name, value)
+    assert storable(f"use {value}", known_secrets({})) == f"use {'[redacted]' if is_secret else value}"
