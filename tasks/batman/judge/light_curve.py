@@ -1,10 +1,10 @@
-"""Solves Kepler's equation, and adds up the light that the planet hides, ring by ring."""
+"""The paper's claim: the error is some parts in a million. Here the hidden light is added up ring by ring."""
 
 import json
 import math
 import sys
 
-from problem import AXIS, COEFFICIENTS, ECCENTRICITY, INCLINATION, LAW, PERIASTRON, PERIOD, RADIUS, TIMES
+from problem import AXIS, COEFFICIENTS, ECCENTRICITY, INCLINATION, PERIASTRON, PERIOD, RADIUS, TIMES
 
 RINGS = 400
 
@@ -23,8 +23,6 @@ def separation(time):
 
 def brightness(radius):
     mu = math.sqrt(1 - radius**2)
-    if LAW == "quadratic":
-        return 1 - sum(u * (1 - mu) ** n for n, u in enumerate(COEFFICIENTS, 1))
     return 1 - sum(c * (1 - mu ** (n / 2)) for n, c in enumerate(COEFFICIENTS, 1))
 
 
@@ -47,11 +45,11 @@ def hidden(distance):
 def judge(output):
     whole = integral(lambda radius: 2 * math.pi * radius * brightness(radius), 0, 1)
     errors = [abs(1 - hidden(separation(time)) / whole - flux) for time, flux in zip(TIMES, output, strict=True)]
-    return {"pass": all(error < 2e-5 for error in errors), "largest_error_ppm": round(1e6 * max(errors), 3)}
+    return {"pass": all(error < 5e-6 for error in errors), "largest_error_ppm": round(1e6 * max(errors), 3)}
 
 
 try:
-    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])), allow_nan=False)
+    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])["nonlinear_transit"]), allow_nan=False)
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = json.dumps({"pass": False, "reason": f"unreadable output: {type(error).__name__}"})
 print(verdict)
