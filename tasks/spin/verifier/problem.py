@@ -1,14 +1,13 @@
-"""Processes that race on shared variables, drawn from the seed. Only random() is the same on every Python."""
+"""Processes that race on shared variables, whose states the judge explores by itself."""
 
-import os
-import random
+import kit
 
 VARIABLES, VALUES = 4, 11
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
+draw = kit.Stream("race")
 
 
 def below(limit):
-    return int(draw() * limit)
+    return draw.integer(0, limit - 1)
 
 
 START = tuple(below(VALUES) for _ in range(VARIABLES))
@@ -19,5 +18,21 @@ RULES = [
     for i in range(VARIABLES)
     for bound in (VALUES, 3 + below(6))
 ]
-# The model asserts that its first three variables never hold these. Nothing makes that true or false.
-FORBIDDEN = tuple(below(VALUES) for _ in range(3))
+
+
+def apply(rule, state):
+    """None if the rule cannot run."""
+    i, j, bound, factor, offset = rule
+    if state[j] >= bound:
+        return None
+    return (*state[:i], (state[i] ** 2 + factor * state[j] + offset) % VALUES, *state[i + 1 :])
+
+
+def wander(state):
+    for _ in range(60):
+        state = apply(draw.choice(RULES), state) or state
+    return state
+
+
+# The model asserts that it never gets here. It can, so there is always a trail, though a shorter one than this walk.
+FORBIDDEN = wander(START)
