@@ -1,4 +1,4 @@
-"""Repeats the gradient descent with the closed form of the gradient."""
+"""The paper's claim: code compiled from a symbolic loss descends as the closed form of its gradient does."""
 
 import json
 import math
@@ -17,23 +17,23 @@ def loss_and_gradient(weights):
 
 
 def train():
-    """The last weights, then the loss before each step."""
+    """The last weights, then the loss before every tenth step."""
     weights, losses = START, []
     for _ in range(STEPS):
         loss, gradient = loss_and_gradient(weights)
         weights = [w - RATE * g for w, g in zip(weights, gradient, strict=True)]
         losses.append(loss)
-    return weights + losses
+    return weights + losses[::10]
 
 
-def judge(output):
-    wanted = loss_and_gradient(START)[1] if sys.argv[1] == "gradient" else train()
+def judge(found):
+    output, wanted = found["weights"] + found["losses"], train()
     wrong = sum(not math.isclose(given, right, abs_tol=1e-5) for given, right in zip(output, wanted, strict=True))
     return {"pass": wrong == 0, "wrong_numbers": wrong}
 
 
 try:
-    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])), allow_nan=False)
+    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])["regressions"]), allow_nan=False)
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = json.dumps({"pass": False, "reason": f"unreadable output: {type(error).__name__}"})
 print(verdict)

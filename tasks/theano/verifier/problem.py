@@ -1,10 +1,9 @@
-"""Noisy examples and starting weights, drawn from the seed. Only random() is the same on every Python."""
+"""The logistic regression that the judge repeats."""
 
-import os
-import random
+import kit
 
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
+draw = kit.Stream("regression")
 STEPS, RATE = 100, 0.5
-ROWS = [[2 * draw() - 1 for _ in range(6)] for _ in range(60)]
-LABELS = [float(row[0] - row[1] + 2 * draw() > 1) for row in ROWS]
-START = [2 * draw() - 1 for _ in range(6)]
+ROWS = [[draw.uniform(-1, 1) for _ in range(6)] for _ in range(60)]
+LABELS = [float(row[0] - row[1] + draw.uniform(-1, 1) > 0) for row in ROWS]
+START = [draw.uniform(-1, 1) for _ in range(6)]

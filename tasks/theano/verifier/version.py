@@ -1,5 +1,0 @@
-import json
-
-import theano
-
-print(json.dumps({"version": theano.__version__}))
