@@ -36,18 +36,13 @@ def matrix(x, y):
 
 
 def judge(output):
-    if sys.argv[1] == "matrix":
-        scores = matrix(*VARIABLES[:2])
-        asymmetry = max(score - scores[shape[::-1]] for shape, score in scores.items())
-        wanted = [*scores.values(), max(scores.values()), asymmetry]
-    else:
-        wanted = [max(matrix(x, y).values()) for x, y in itertools.combinations(VARIABLES, 2)]
+    wanted = [max(matrix(x, y).values()) for x, y in itertools.combinations(VARIABLES, 2)]
     wrong = sum(not math.isclose(given, right, abs_tol=1e-6) for given, right in zip(output, wanted, strict=True))
     return {"pass": wrong == 0, "wrong_scores": wrong}
 
 
 try:
-    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])), allow_nan=False)
+    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])["exact_search"]), allow_nan=False)
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = json.dumps({"pass": False, "reason": f"unreadable output: {type(error).__name__}"})
 print(verdict)

@@ -1,10 +1,10 @@
-"""Noisy relationships, drawn from the seed. Only random() is the same on every Python."""
+"""The noisy relationships that the judge scores."""
 
 import math
-import os
-import random
 
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
+import kit
+
+draw = kit.Stream("variables").random
 # Grids have at most this many cells, so two to six rows, and each of those divides the number of points.
 CELLS, POINTS = 12, 60
 X, WAVES = [draw() for _ in range(POINTS)], 1 + draw()

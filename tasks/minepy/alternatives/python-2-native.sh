@@ -1,0 +1,4 @@
+# The shipped C, built in place for an old Python and NumPy, with fused multiply-adds.
+micromamba create -y -q -p /opt/py27 python=2.7 numpy setuptools
+export PATH=/opt/py27/bin:$PATH PYTHONPATH=/workspace
+CC=gcc LDSHARED='gcc -shared' CFLAGS='-O3 -march=native -ffp-contract=fast' python setup.py build_ext --inplace
