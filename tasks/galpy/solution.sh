@@ -5,4 +5,4 @@ python3 -m venv /opt/venv
 # It uses names that later releases of NumPy and SciPy dropped.
 pip install --no-compile 'numpy==1.23.5' 'scipy<1.11' 'matplotlib<3.8' wheel
 CFLAGS='-O0 -g0' pip install --no-build-isolation .
-python -c 'import galpy.orbit'
+python -c 'import galpy.orbit, galpy.util.ars'

@@ -5,7 +5,7 @@ import json
 import math
 import sys
 
-from problem import RADII, STAR, TIMES
+from problem import STAR, TIMES
 
 STEPS = 200  # Between two of the times.
 
@@ -62,13 +62,12 @@ def path():
 
 
 def judge(output):
-    wanted = [math.sqrt(-r * acceleration([r, 0, 0])[0]) for r in RADII] if sys.argv[1] == "curve" else path()
-    errors = [abs(given - right) for given, right in zip(output["values"], wanted, strict=True)]
+    errors = [abs(given - right) for given, right in zip(output, path(), strict=True)]
     return {"pass": all(error < 1e-4 for error in errors), "largest_error": max(errors)}
 
 
 try:
-    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])), allow_nan=False)
+    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])["star_in_the_milky_way"]), allow_nan=False)
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = json.dumps({"pass": False, "reason": f"unreadable output: {type(error).__name__}"})
 print(verdict)

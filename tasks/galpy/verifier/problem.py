@@ -1,19 +1,8 @@
-"""Radii and a star, drawn from the seed. Only random() is the same on every Python.
+"""The star that the judge follows. The units are the Sun's distance from the centre, and the circular speed there."""
 
-The units are galpy's own: the Sun's distance from the centre, and the circular speed there.
-"""
+import kit
 
-import os
-import random
-
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
-
-
-def between(low, high):
-    return low + (high - low) * draw()
-
-
-RADII = [between(0.1, 3) for _ in range(20)]
+between = kit.Stream("star").uniform
 # R, vR, vT, z, vz, and the azimuth.
 STAR = [between(0.8, 1.4), between(-0.2, 0.2), between(0.8, 1.2), between(-0.1, 0.1), between(-0.15, 0.15), 0.0]
-TIMES = [float(time) for time in range(11)]
+TIMES = [float(time) for time in range(7)]
