@@ -6,7 +6,7 @@ import math
 import sys
 from typing import NamedTuple
 
-from problem import MIN_CLUSTER_SIZE, MIN_SAMPLES, POINTS
+from problem import MIN_CLUSTER_SIZE, POINTS
 
 
 class Node(NamedTuple):
@@ -15,13 +15,12 @@ class Node(NamedTuple):
     children: tuple = ()
 
 
-def merges(min_samples):
-    """Single linkage under the mutual reachability distance. The last merge is the root."""
+def merges():
+    """Single linkage, which is mutual reachability for one sample. The last merge is the root."""
     distances = [[math.dist(a, b) for b in POINTS] for a in POINTS]
-    cores = [sorted(row)[min_samples] for row in distances]
     pairs = itertools.combinations(range(len(POINTS)), 2)
     tops = {index: Node(frozenset([index])) for index in range(len(POINTS))}
-    for height, a, b in sorted((max(distances[a][b], cores[a], cores[b]), a, b) for a, b in pairs):
+    for height, a, b in sorted((distances[a][b], a, b) for a, b in pairs):
         if tops[a] is not tops[b]:
             node = Node(tops[a].points | tops[b].points, height, (tops[a], tops[b]))
             tops |= dict.fromkeys(node.points, node)
@@ -45,18 +44,17 @@ def select(start, birth):
     return stability, {start.points}
 
 
-def judge(output):
-    if sys.argv[1] == "hierarchy":
-        pairs = zip(sorted(output), merges(MIN_SAMPLES), strict=True)
-        wrong = sum(not math.isclose(height, node.height, abs_tol=1e-6) for height, node in pairs)
-        return {"pass": wrong == 0, "wrong_heights": wrong}
-    _, wanted = select(list(merges(1))[-1], 0)
+def judge(text):
+    output = [int(word) for word in text.split()]
+    _, wanted = select(list(merges())[-1], 0)
     found = {frozenset(i for i, label in enumerate(output) if label == each) for each in set(output) - {-1}}
     return {"pass": len(output) == len(POINTS) and found == wanted, "clusters": len(found)}
 
 
 try:
-    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])), allow_nan=False)
+    verdict = json.dumps(
+        judge(json.loads(sys.stdin.read().splitlines()[-1])["excess_of_mass"]["labels"]), allow_nan=False
+    )
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = json.dumps({"pass": False, "reason": f"unreadable output: {type(error).__name__}"})
 print(verdict)

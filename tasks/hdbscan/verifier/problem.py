@@ -1,11 +1,21 @@
-"""Overlapping clumps of points amid noise, drawn from the seed. Only random() is the same on every Python."""
+"""Overlapping clumps of points amid noise."""
 
-import os
-import random
+import kit
 
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
-MIN_SAMPLES, MIN_CLUSTER_SIZE = 5, 10
-POINTS = [[10 * draw(), 10 * draw()] for _ in range(60)]
-for corner in range(4):
-    centre, width = (2 + 5 * (corner % 2) + draw(), 2 + 5 * (corner // 2) + draw()), 0.7 + draw()
-    POINTS += [[axis + width * (draw() + draw() - 1) for axis in centre] for _ in range(45)]
+MIN_CLUSTER_SIZE = 10
+
+
+def snapped(number):
+    """On this grid squared distances are exact, so no compiler's rounding decides between equal ones."""
+    return int(number * 2**20) / 2.0**20
+
+
+def clumps(draw, size=25, noise=30):
+    points = [[10 * draw.uniform(), 10 * draw.uniform()] for _ in range(noise)]
+    for x, y in ((2, 2), (2, 7), (7, 2), (7, 7)):
+        centre, width = (x + draw.uniform(), y + draw.uniform()), draw.uniform(0.7, 1.7)
+        points += [[axis + width * (draw.uniform() - draw.uniform()) for axis in centre] for _ in range(size)]
+    return [[snapped(axis) for axis in point] for point in draw.shuffled(points)]
+
+
+POINTS = clumps(kit.Stream("judged"), 35, 40)

@@ -1,5 +1,0 @@
-import json
-
-import hdbscan
-
-print(json.dumps({"version": hdbscan.__version__}))
