@@ -1,9 +1,9 @@
-"""Decodes by dynamic programming, and solves the structured SVM by another method to compare the objectives."""
+"""Solves the structured SVM by another method, and compares the objectives."""
 
 import json
 import sys
 
-from problem import CHAINS, COST, STATES, WEIGHTS
+from problem import CHAINS, COST, SIZE, STATES
 
 
 def dot(left, right):
@@ -11,7 +11,7 @@ def dot(left, right):
 
 
 def joint_feature(features, labels):
-    vector = [0] * len(WEIGHTS)
+    vector = [0] * SIZE
     for place, label in enumerate(labels):
         for index, value in enumerate(features[place]):
             vector[label * STATES + index] += value
@@ -20,12 +20,12 @@ def joint_feature(features, labels):
     return vector
 
 
-def decode(weights, features, truth=None):
-    """The best labels. Given the truth, each wrong label earns one more point."""
+def decode(weights, features, truth):
+    """The best labels, when each wrong label earns one more point."""
     rows = [weights[start : start + STATES] for start in range(0, len(weights), STATES)]
     paths = [(0, [])]
     for place, values in enumerate(features):
-        own = [dot(rows[state], values) + (truth is not None and truth[place] != state) for state in range(STATES)]
+        own = [dot(rows[state], values) + (truth[place] != state) for state in range(STATES)]
         paths = [
             max(
                 (score + own[state] + (rows[STATES + path[-1]][state] if path else 0), [*path, state])
@@ -50,7 +50,7 @@ def objective(weights):
 
 def learn():
     """Block-coordinate Frank-Wolfe."""
-    weights = [0] * len(WEIGHTS)
+    weights = [0] * SIZE
     blocks = [(weights, 0)] * len(CHAINS)
     for _ in range(60):
         for index, chain in enumerate(CHAINS):
@@ -63,15 +63,14 @@ def learn():
 
 
 def judge(output):
-    if sys.argv[1] == "decode":
-        wrong = sum(labels != decode(WEIGHTS, features) for labels, (features, _) in zip(output, CHAINS, strict=True))
-        return {"pass": wrong == 0, "wrong_chains": wrong}
+    if len(output) != SIZE:
+        return {"pass": False, "reason": "wrong number of weights"}
     ratio = objective(output) / objective(learn())
     return {"pass": ratio < 1.01, "objective_ratio": ratio}
 
 
 try:
-    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])), allow_nan=False)
+    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])["one_slack"]["weights"]), allow_nan=False)
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = json.dumps({"pass": False, "reason": f"unreadable output: {type(error).__name__}"})
 print(verdict)
