@@ -6,8 +6,10 @@ import json
 import struct
 import sys
 
-from problem import KEYS
+import kit
+from problem import judged_keys
 
+KEYS = judged_keys()
 GOLDEN_RATIO, UNASSIGNED = 0x9E3779B9, 3
 SHIFTS = (13, 8, 13, 12, 16, 5, 3, 10, 15)
 
@@ -28,7 +30,7 @@ def evaluate(stored):
     header = struct.Struct("<4sII8sIIII")
     _, _, _, _, seed, vertices, _, part = header.unpack_from(stored)
     labels = [byte >> shift & 3 for byte in stored[header.size :] for shift in (0, 2, 4, 6)][:vertices]
-    ranks = [0, *itertools.accumulate(label != UNASSIGNED for label in labels)]
+    ranks = list(itertools.accumulate((label != UNASSIGNED for label in labels), initial=0))
     for key in KEYS:
         edge = [word % part + i * part for i, word in enumerate(jenkins(key.encode(), seed))]
         yield ranks[edge[sum(labels[vertex] for vertex in edge) % 3]]
@@ -40,12 +42,12 @@ def judge(output):
     if bits >= 3:
         return {"pass": False, "reason": "the function is too large"}
     values = list(evaluate(stored))
-    agrees = sys.argv[1] == "build" or output["values"] == values
+    agrees = output["values"] == kit.digest(values)
     return {"pass": agrees and sorted(values) == list(range(len(KEYS))), "bits_per_key": round(bits, 3)}
 
 
 try:
-    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])), allow_nan=False)
+    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])["whole_function"]), allow_nan=False)
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = json.dumps({"pass": False, "reason": f"unreadable output: {type(error).__name__}"})
 print(verdict)
