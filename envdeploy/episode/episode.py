@@ -15,6 +15,7 @@ from envdeploy.episode.history import Exchange, HeldLayer, Progress, Snapshot
 from envdeploy.episode.options import Options, Settings
 from envdeploy.episode.output import bytes_worth_keeping
 from envdeploy.episode.patches import FileChange
+from envdeploy.episode.renaming import branching_script
 from envdeploy.episode.variant import BrokenStart
 from envdeploy.episode.venue import Venue
 from envdeploy.episode.verdict import Verdict
@@ -76,6 +77,9 @@ class Episode:
             self._room = Room(self.session)
             try:
                 self.session.start()
+                if isinstance(start, Snapshot) and venue.backend.name == "docker":
+                    script, variables = branching_script(venue.workspace), venue.state.for_programs()
+                    self.session.execute(script, cwd=state.cwd, variables=variables, timeout=60, keep=1)
             except Silence as silence:
                 # An agent may have wrecked a snapshot's files. Each step then says so.
                 if not isinstance(start, Snapshot):

@@ -76,6 +76,34 @@ def test_a_check_can_rename_a_folder_that_the_agent_made(make_task, make_env, ba
     assert env.step(f"mkdir -p {folder}/deep; echo a >{folder}/deep/a")[1] == 1
 
 
+RENAME = "python3 -S -c 'import os, sys; os.rename(*sys.argv[1:])'"
+LISTING = "find . -printf '%p %y %m %U %T@ %l\\n' | sort; cat deep/a"
+
+
+def test_a_fork_and_its_original_can_rename_a_folder_that_the_agent_made(make_task, make_env, backend):
+    env = make_env(make_task(task_toml("false")), backend=backend)
+    env.reset(seed=0)
+    env.step("mkdir -p out/deep/empty; echo a >out/deep/a; ln -s /etc out/link; chown 7 out/deep; chmod 710 out/deep")
+    with env.unwrapped.fork() as branch:
+        for each in (branch, env):
+            before = each.step(f"touch -d 2020-01-01 out; (cd out; {LISTING})")[0]["stdout"]
+            after = each.step(f"{RENAME} out old && ls -A | grep -c 'out$\\|renaming'; cd old; {LISTING}")[0]
+            assert (after["stdout"], after["stderr"]) == ("0\n" + before, "")
+
+
+def test_any_rename_works_in_a_native_fork_and_a_refused_one_changes_nothing(make_task, make_env):
+    run = 'python3 -S -c \'import os; os.rename("/opt/a", "/opt/b")\' 2>/dev/null'
+    env = make_env(make_task(task_toml(run)), backend="native")
+    env.reset(seed=0)
+    assert env.step("mkdir -p /opt/a/b /opt/full/x /opt/deep/$(printf 'd/%.0s' {1..120}); echo 1 >/opt/deep/f")[1] == 1
+    with env.unwrapped.fork() as branch:
+        assert "not empty" in branch.step(f"ln -s /opt here; {RENAME} here/a/ /opt/full")[0]["stderr"]
+        assert "cross-device" in branch.step(f"{RENAME} /opt/deep /opt/other")[0]["stderr"]
+        moved = 'python3 -S -c \'import os; os.rename("full", "/opt/c", src_dir_fd=os.open("/opt", 0))\''
+        listed = branch.step(f"{moved}; cd /opt; find . -mindepth 1 -maxdepth 2 | sort")[0]["stdout"]
+        assert listed.split() == ["./a", "./a/b", "./c", "./c/x", "./deep", "./deep/d", "./deep/f"]
+
+
 FULL_DISK = """
 import os, pathlib, sys, envdeploy
 ballast = pathlib.Path(os.environ["ENVDEPLOY_SCRATCH"], "ballast")

@@ -46,6 +46,8 @@ class NativeSandbox:
         if len(self._stack.live) > MAX_UNMERGED:
             raise Silence("its files have paths too long to be merged")
         box = self._mount()
+        if self._stack.live:
+            box.call("serve_renames")
         (their_in, our_in), (our_out, their_out), (our_err, their_err) = os.pipe(), os.pipe(), os.pipe()
         channel = Channel(our_in, {our_out: lambda data: [(STDOUT, data)], our_err: lambda data: [(STDERR, data)]})
         self._supervisor = Supervisor(channel)
@@ -201,4 +203,6 @@ class NativeSandbox:
                     supervisor.close()
                     self.check_runtime()
                     box.call("stop")
+            if box and self._stack.live:
+                box.call("await_renames")
             yield

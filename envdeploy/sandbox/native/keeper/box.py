@@ -16,6 +16,7 @@ from typing import Any
 
 from . import cgroups, layers, nftables, system
 from .place import STAGE, Place
+from .renaming import Renames
 from .watch import Watch, maps_files
 
 
@@ -31,6 +32,7 @@ class Box:
         self._record = f"{place.owner}/{layer}.{os.getpid()}.cgroups"
         self._undo = contextlib.ExitStack()
         self._watch: Watch | None = None
+        self._renames: Renames | None = None
         self._bwrap: subprocess.Popen[bytes] | None = None
         self._slirp: subprocess.Popen[bytes] | None = None
         self._root = self._pid = self._pidfd = -1
@@ -57,6 +59,17 @@ class Box:
         self._root = self._own(os.open(self._point, os.O_PATH))
         self._watch = self._place.watcher.add(f"{path}/fs")
         self._undo.callback(self._place.watcher.remove, self._watch)
+
+    def serve_renames(self) -> None:
+        """Before `launch`."""
+        self._renames = Renames(self._root)
+        self._undo.callback(self._renames.release)
+
+    def await_renames(self) -> None:
+        """With every process paused or ended, no folder is half rebuilt after this."""
+        if self._renames:
+            with self._renames.busy:
+                pass
 
     def launch(self, arguments: list[str], devices: list[list[str]], limits: dict[str, Any], fds: list[int]) -> None:
         place = self._place
@@ -176,6 +189,7 @@ class Box:
     def stop(self) -> None:
         """End every process. The files stay readable."""
         self._kill()
+        self.await_renames()
 
     def close(self) -> None:
         self._undo.close()

@@ -1,4 +1,4 @@
-"""The system calls that a sandbox may not make, as the filter that bubblewrap loads."""
+"""The system calls that a sandbox may not make, and those that wait for the keeper, as filters."""
 
 import errno
 import os
@@ -11,11 +11,13 @@ _MACHINES = {
     "aarch64": (0xC00000B7, 198, 47, (217, 218, 219, 280, 241, 282, 116)),
 }
 _I386 = (0x40000003, 359, 324, (286, 287, 288, 357, 336, 374, 103))
+RENAME = 82  # Only x86-64 has it. The others take a folder's descriptor first.
+_RENAMES = {"x86_64": (RENAME, 264, 316), "aarch64": (38, 276)}
 _IO_URING_SETUP = 425
 _X32_BIT = 0x40000000
 _AF_VSOCK = 40
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
-_ALLOW, _ERROR = 0x7FFF0000, 0x00050000
+_ALLOW, _HOLD, _ERROR = 0x7FFF0000, 0x7FC00000, 0x00050000
 _NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
 
 Instruction = tuple[int, int, int, int]
@@ -31,6 +33,21 @@ def program() -> bytes:
         rules = _rules(socket, fallocate, refused)
         code += [(_IF_EQUAL, 0, len(rules), audit), *rules]
     code.append((_RETURN, 0, 0, _ERROR | errno.ENOSYS))
+    return _packed(code)
+
+
+def renames_program() -> bytes:
+    machine = os.uname().machine
+    if machine not in _MACHINES:
+        return b""
+    rules: list[Instruction] = [(_LOAD, 0, 0, _NUMBER)]
+    for number in _RENAMES[machine]:
+        rules += [(_IF_EQUAL, 0, 1, number), (_RETURN, 0, 0, _HOLD)]
+    is_native = (_IF_EQUAL, 0, len(rules), _MACHINES[machine][0])
+    return _packed([(_LOAD, 0, 0, _ARCHITECTURE), is_native, *rules, (_RETURN, 0, 0, _ALLOW)])
+
+
+def _packed(code: list[Instruction]) -> bytes:
     return b"".join(struct.pack("HBBI", *instruction) for instruction in code)
 
 

@@ -1,14 +1,20 @@
 """The system calls that Python's `os` lacks."""
 
 import ctypes
+import fcntl
 import os
 import struct
+from typing import NamedTuple
 
 _MS_NOSUID = 2
 _MNT_DETACH = 2
 _CLONE_NEWNET = 0x40000000
 _OPENAT2 = 437
 _RESOLVE_NO_XDEV, _RESOLVE_IN_ROOT = 0x01, 0x10
+_SECCOMP = {"x86_64": 317, "aarch64": 277}
+_SET_FILTER, _NEW_LISTENER, _CONTINUE = 1, 8, 1
+_RECEIVE, _SEND, _IS_VALID = 0xC0502100, 0xC0182101, 0x40082102
+_NOTIFICATION = struct.Struct("QIIiIQ6Q")
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -41,6 +47,36 @@ def open_inside(root: int, path: str) -> int:
             return _checked(_libc.syscall(_OPENAT2, root, os.fsencode(path), how, ctypes.c_size_t(len(how))), path)
         except BlockingIOError:
             continue  # The kernel asks for another try when a rename or a mount raced with the lookup.
+
+
+class Call(NamedTuple):
+    """A system call that waits for its listener."""
+
+    id: int
+    pid: int
+    number: int
+    arguments: list[int]
+
+
+def hold_calls(program: bytes) -> int:
+    """Load a seccomp filter into the calling thread, and return its listener."""
+    code = ctypes.create_string_buffer(program)
+    header = struct.pack("HP", len(program) // 8, ctypes.addressof(code))
+    return _checked(_libc.syscall(_SECCOMP.get(os.uname().machine, -1), _SET_FILTER, _NEW_LISTENER, header), "seccomp")
+
+
+def next_call(listener: int) -> Call:
+    fcntl.ioctl(listener, _RECEIVE, answer := bytearray(_NOTIFICATION.size))
+    key, pid, _, number, _, _, *arguments = _NOTIFICATION.unpack(answer)
+    return Call(key, pid, number, arguments)
+
+
+def require_waiting(listener: int, call: Call) -> None:
+    fcntl.ioctl(listener, _IS_VALID, struct.pack("Q", call.id))
+
+
+def let_through(listener: int, call: Call) -> None:
+    fcntl.ioctl(listener, _SEND, struct.pack("QqiI", call.id, 0, 0, _CONTINUE))
 
 
 def inotify_open() -> int:
