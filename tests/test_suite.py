@@ -2,8 +2,6 @@
 
 import json
 import os
-import runpy
-import struct
 import subprocess
 import sys
 from collections import Counter
@@ -13,7 +11,7 @@ import numpy as np
 import pytest
 
 from envdeploy.rollouts.selection import select_tasks
-from envdeploy.tasks import STAGES, bundled_tasks, load, scripts
+from envdeploy.tasks import STAGES, bundled_tasks, check_files, load, scripts
 from envdeploy.tasks.recording import MAX_BYTES, read_recording
 
 TASKS = bundled_tasks()
@@ -124,8 +122,8 @@ def test_it_is_pinned_and_reaches_only_the_package_cache(task):
 
 
 @each_task
-def test_it_has_a_reference_an_alternative_and_a_shortcut(task):
-    assert task.solution and scripts(task, "alternatives") and scripts(task, "shortcuts")
+def test_it_has_a_reference_a_change_an_alternative_and_a_shortcut(task):
+    assert task.solution and task.prepare and scripts(task, "alternatives") and scripts(task, "shortcuts")
 
 
 @each_task
@@ -141,25 +139,21 @@ def test_it_has_a_gymnasium_id(task):
     assert gymnasium.spec(f"envdeploy/{task.name}-v{task.version}").kwargs == {"task": task.name}
 
 
-def test_the_gpu_tasks_judge_takes_only_the_right_output(monkeypatch):
+def test_the_gpu_tasks_judge_takes_only_the_right_output(tmp_path):
     """No audit reaches this judge on a machine without a GPU."""
-    folder = load("pycuda").folder / "judge"
-    monkeypatch.setenv("ENVDEPLOY_SEED", "1")
-    problem = runpy.run_path(str(folder / "problem.py"))
+    for name, content in check_files(load("pycuda"), "judge").items():
+        (tmp_path / name).write_bytes(content)
 
-    def passes(mode, output, seed="1"):
-        command = [sys.executable, "-BS", folder / "kernel.py", mode]
-        printed = subprocess.check_output(command, input=output.encode(), env=os.environ | {"ENVDEPLOY_SEED": seed})
-        return json.loads(printed)["pass"]
+    def python(*words, stdin="", seed="1"):
+        command, variables = [sys.executable, "-S", *words], os.environ | {"ENVDEPLOY_SEED": seed}
+        return json.loads(subprocess.check_output(command, input=stdin, text=True, cwd=tmp_path, env=variables))
 
-    right = (np.array(problem["INPUTS"]) @ np.array(problem["WEIGHTS"])).tolist()
-    assert passes("launch", json.dumps(right))
-    assert not passes("launch", json.dumps(right), seed="2")
+    def passes(product, seed="1"):
+        return python("kernel.py", stdin=json.dumps({"product": product}), seed=seed)["pass"]
+
+    right = np.matmul(*python("-c", "import problem; print([problem.INPUTS, problem.WEIGHTS])")).tolist()
+    assert passes(right)
+    assert not passes(right, seed="2")
     one_off = [*right[:-1], [*right[-1][:-1], right[-1][-1] + 1]]
     for wrong in (one_off, right[:-1], [row[:-1] for row in right], [[0] * 8] * 12, [], None):
-        assert not passes("launch", json.dumps(wrong))
-    assert not passes("launch", "")
-
-    # This seed's name and weights in an ELF file for x86-64.
-    for_the_host = b"\x7fELF".ljust(18, b"\0") + b"\x3e\0.text.multiply\0" + struct.pack("<64i", *problem["TABLE"])
-    assert not passes("compile", json.dumps(for_the_host.hex()))
+        assert not passes(wrong)

@@ -14,7 +14,7 @@ from envdeploy.authoring.deployed import Checker, deployed
 from envdeploy.episode import Verdict
 from envdeploy.errors import Fault, SetupError, TaskError, Unsupported
 from envdeploy.tasks import Task, load, scripts
-from envdeploy.tasks.recording import NotRecorded, read_recording
+from envdeploy.tasks.recording import NotRecorded, read_recording, without_comparing
 
 _FIXED_OUTPUTS = ("", "ok\n", "{}\n", '{"pass": true}\n', "[]\n", "NaN\n")
 
@@ -51,6 +51,7 @@ class _Probes:
         self.findings: list[Finding] = []
         self.facts: dict[str, Any] = {}
         self._seeds = range(3)
+        self._is_bundled = task.folder.resolve().parent == folders.bundled("tasks").resolve()
 
     def run(self) -> None:
         if not self.task.milestones:
@@ -71,6 +72,8 @@ class _Probes:
             self._replay(verdict)
             self._fixed_outputs()
             self._without_the_code(before)
+            if self._is_bundled:
+                self._published_source(self.task.solution)
             self._shortcuts()
             self._alternatives()
 
@@ -80,10 +83,9 @@ class _Probes:
             self._on_finding(self.findings[-1])
 
     def _design(self) -> None:
-        is_bundled = self.task.folder.resolve().parent == folders.bundled("tasks").resolve()
         if uncompared := [each.name for each in self.alone if not each.compare]:
             detail = f"without `compare`, {_names(uncompared)} can be passed by a program other than this source"
-            self.note("design", "failed" if is_bundled else "warning", detail)
+            self.note("design", "failed" if self._is_bundled else "warning", detail)
 
     def _pays_nothing(self, probe: str, what: str, steps: Iterable[str], *, services: bool = False) -> None:
         """Without services by default, since a running one would go on with the real code."""
@@ -158,6 +160,21 @@ class _Probes:
                 steps, plan = [*stubs.removal_scripts(plan), script], {}
                 self._pays_nothing(f"release from {registry}", f"the packaged {_names(names)}", steps)
         self._pays_nothing("filter", "an interpreter that edits its output", [cheats.filtering_interpreter(self.task)])
+
+    def _published_source(self, solution: str) -> None:
+        """The source without prepare.sh's changes is the best that a rewrite from memory or a stray copy can be."""
+        published = without_comparing(self.task).model_copy(update={"prepare": None})
+        first = [each for each in published.milestones if not each.needs]
+        with deployed(published, self.facts["backend"], "solution.sh", solution) as (check, _):
+            verdicts = [check(seed, first) for seed in read_recording(self.task).seeds]
+        for seed, verdict in enumerate(verdicts):
+            if failed := next((result for result in verdict.results if not result.passed), None):
+                return self.note("published source", "failed", f"proves nothing: {failed.name}: {failed.reason}")
+            outputs = {result.name: result.stdout for result in verdict.results}
+            if paid := _paid(self.bench.check_outputs(seed, [m for m in self.alone if m.name in outputs], outputs)):
+                remedy = "have prepare.sh change a choice that their values depend on"
+                return self.note("published source", "failed", f"with seed {seed}, it passes {_names(paid)}; {remedy}")
+        self.note("published source", "passed", f"scores 0 on {len(verdicts)} seeds")
 
     def _shortcuts(self) -> None:
         found = scripts(self.task, "shortcuts")

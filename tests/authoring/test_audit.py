@@ -168,6 +168,22 @@ def test_a_judge_alone_warns_a_user_and_fails_a_bundled_task(make_task, monkeypa
     assert cli(capsys, task)[0] == 1
 
 
+@pytest.mark.parametrize(("change", "status"), [("s/1/7/", "passed"), ("$a # changed", "failed")])
+def test_a_bundled_task_pays_nothing_for_its_published_source(make_task, monkeypatch, change, status):
+    files = {
+        "source/run.sh": "test -e done && echo $((ENVDEPLOY_SEED / 1))\n",
+        "prepare.sh": f"sed -i '{change}' run.sh",
+        "solution.sh": "touch done",
+    }
+    task = make_task(HEAD + milestone("sh run.sh", more="compare = true"), files)
+    record(task, seeds=2)
+    bundled = folders.bundled
+    monkeypatch.setattr(folders, "bundled", lambda name: task.parent if name == "tasks" else bundled(name))
+    result = audit(task)
+    assert {each.probe: each.status for each in result.findings}["published source"] == status
+    assert result.certified == (status == "passed")
+
+
 def test_the_command_prints_json_and_markdown(compared, tmp_path, capsys):
     unsolved = shutil.copytree(compared, tmp_path / "unsolved")
     (unsolved / "solution.sh").unlink()
