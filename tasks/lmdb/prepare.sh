@@ -1,3 +1,2 @@
-# Debian ships this very version. A mark in the version text tells a build of this source from that one.
-sed -i 's/"July 24, 2019/& (workspace build)/' libraries/liblmdb/lmdb.h
-grep -q 'workspace build' libraries/liblmdb/lmdb.h
+# A page splits a little after its middle.
+sed -i 's|split_indx = (nkeys+1) / 2;|split_indx = (nkeys+1) * 9 / 17;|' libraries/liblmdb/mdb.c

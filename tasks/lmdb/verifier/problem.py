@@ -1,26 +1,34 @@
-"""Pairs to load and transactions to run, drawn from the seed. Only random() is the same on every Python."""
+"""The transactions whose snapshots the judge works out by itself."""
 
-import os
-import random
+import kit
 
 READERS = 4
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
 
 
-def word(digits):
-    return format(int(draw() * 16**digits), "x").zfill(digits)
+def word(draw, length):
+    return (f"{draw.seed():08x}" * (length // 8 + 1))[:length]
 
 
-def pairs():
-    return [(word(4), word(12) * (1 + int(draw() * 8))) for _ in range(900)]
+def script(draw, longest):
+    """Thirty writes. In the middle of each, one reader lists its old snapshot and takes a new one."""
 
+    def changes(count):
+        return [
+            ("put" if draw.random() < 0.65 else "delete", f"{draw.integer(0, 255):x}", word(draw, size))
+            for size in [draw.integer(1, longest) for _ in range(count)]
+        ]
 
-def script():
-    """Forty writes. In the middle of each, one reader lists its old snapshot and takes a new one."""
+    def end():
+        return ("commit" if draw.random() < 0.8 else "abort", "-", "-")
+
     steps = []
-    for _ in range(40):
-        steps.append(("begin", "-", "-"))
-        steps += [("put" if draw() < 0.7 else "delete", word(2), word(8)) for _ in range(20)]
-        steps.append(("read", str(int(draw() * READERS)), "-"))
-        steps.append(("commit" if draw() < 0.8 else "abort", "-", "-"))
+    for _ in range(30):
+        steps += [("begin", "-", "-"), *changes(16), ("read", str(draw.integer(0, READERS - 1)), "-")]
+        if draw.random() < 0.4:
+            steps += [("begin", "-", "-"), *changes(8), end()]
+        steps.append(end())
     return steps
+
+
+def judged_script():
+    return script(kit.Stream("judged"), 250)

@@ -1,5 +1,0 @@
-import json
-import subprocess
-
-usage = subprocess.run(["mdb_stat", "-V"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
-print(json.dumps({"built_from_workspace": b"(workspace build)" in usage}))
