@@ -7,7 +7,7 @@ unexport PYTHONDONTWRITEBYTECODE
 WITH_DOCKER := $(BIN)/python -m tests.engine
 
 .PHONY: demo setup trainers test test-all lint formats rootless cgroup2 install-check audit census bench bench-cache \
-	bench-vector bench-episodes bench-learning bench-baselines bench-small-model soak
+	bench-vector bench-episodes bench-learning bench-baselines bench-small-model soak load
 
 demo: setup
 	$(BIN)/envdeploy run emcee --agent oracle
@@ -71,6 +71,9 @@ bench-learning: trainers
 bench-small-model: trainers
 	$(BIN)/pip install --quiet fastapi uvicorn
 	$(BIN)/python -m tests.benchmarks.small_model
+
+load: setup
+	$(BIN)/python -m tests.benchmarks.load $(ARGS)
 
 soak: setup
 	$(WITH_DOCKER) $(BIN)/python -m tests.benchmarks.soak $(ARGS)
