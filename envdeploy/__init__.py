@@ -5,17 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from envdeploy.breakage import Curriculum
-from envdeploy.breakage.draw import draw as _draw
-from envdeploy.episode import DeployEnv, Patch, Shell, Snapshot, Submit, Verdict, render
+from envdeploy.env import Curriculum, DeployEnv
+from envdeploy.episode import Patch, Shell, Snapshot, Submit, Verdict, render
 from envdeploy.errors import AgentFault, EnvDeployError, Fault, SetupError, TaskError, UsageError
 from envdeploy.tasks import Task, bundled_ids
 
 if TYPE_CHECKING:
     from envdeploy.distributed import RayVectorEnv, make_vec
     from envdeploy.rollouts.agents import Agent, Turn
-    from envdeploy.rollouts.collect import run
-    from envdeploy.rollouts.record import Record
+    from envdeploy.rollouts.running.collect import run
+    from envdeploy.rollouts.storage.wrapper import Record
 
 __all__ = [
     "Agent",
@@ -47,8 +46,8 @@ _LAZY = {
     "make_vec": "envdeploy.distributed",
     "Agent": "envdeploy.rollouts.agents",
     "Turn": "envdeploy.rollouts.agents",
-    "Record": "envdeploy.rollouts.record",
-    "run": "envdeploy.rollouts.collect",
+    "Record": "envdeploy.rollouts.storage.wrapper",
+    "run": "envdeploy.rollouts.running.collect",
 }
 
 
@@ -59,7 +58,6 @@ def __getattr__(name: str) -> Any:
 
 
 def _register() -> None:
-    DeployEnv._draw_variant = _draw
     bundled = {f"{name}-v{version}": {"task": name} for name, version in bundled_ids().items()}
     for name, arguments in {"Deploy-v0": {}, **bundled}.items():
         gymnasium.register(

@@ -101,7 +101,7 @@ def _check_values(value: Any, depth: int = 0) -> None:
             _check_values(inner, depth + 1)
 
 
-class _Member(tarfile.TarInfo):
+class _BoundedTarInfo(tarfile.TarInfo):
     def _proc_member(self, tar: tarfile.TarFile) -> Any:
         """tarfile's source names this as the method to override. It comes before a long name is read into memory."""
         if self.type in _TAR_HEADERS and self.size > _MAX_TAR_HEADER:
@@ -111,4 +111,4 @@ class _Member(tarfile.TarInfo):
 
 def open_tar(file: Path) -> tarfile.TarFile:
     """Raises what `tarfile.open` does, and TooLarge, also while it is read."""
-    return tarfile.open(file, tarinfo=_Member)
+    return tarfile.open(file, tarinfo=_BoundedTarInfo)

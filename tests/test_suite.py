@@ -10,9 +10,9 @@ import gymnasium
 import numpy as np
 import pytest
 
-from envdeploy.rollouts.selection import select_tasks
 from envdeploy.tasks import STAGES, bundled_tasks, check_files, load, scripts
 from envdeploy.tasks.recording import MAX_BYTES, read_recording
+from envdeploy.tasks.selection import select_tasks
 
 TASKS = bundled_tasks()
 # Published scores depend on the split, so no task ever changes sides.

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, computed_field
 Status = Literal["passed", "warning", "failed", "skipped"]
 
 
-class Finding(BaseModel):
+class ProbeResult(BaseModel):
     """The outcome of one probe."""
 
     model_config = ConfigDict(frozen=True)
@@ -33,7 +33,7 @@ class Audit(BaseModel):
     alternatives: tuple[str, ...] = ()
     oracle_seconds: float | None = None
     check_seconds: float | None = None
-    findings: tuple[Finding, ...]
+    findings: tuple[ProbeResult, ...]
 
     @computed_field  # type: ignore[prop-decorator]
     @property

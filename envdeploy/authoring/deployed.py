@@ -4,17 +4,18 @@ import contextlib
 import json
 from collections.abc import Callable, Iterator, Sequence
 
-from envdeploy.authoring.bench import Bench, Ran
+from envdeploy.authoring.audit_sandbox import AuditSandbox, Ran
 from envdeploy.episode import Options, Shell, Verdict
-from envdeploy.episode.checks import Check
-from envdeploy.episode.episode import Episode
-from envdeploy.episode.venue import Venue
+from envdeploy.episode.episode import LiveEpisode
+from envdeploy.episode.scoring.checks import Check
+from envdeploy.episode.sessions import agent_session
+from envdeploy.episode.task_setup import TaskSetup
 from envdeploy.errors import TaskError
 from envdeploy.sandbox.archives import digest
 from envdeploy.sandbox.backends import get_backend
-from envdeploy.sandbox.files import write_file
 from envdeploy.sandbox.protocol import Layer, Spec
-from envdeploy.sandbox.state import ShellState
+from envdeploy.sandbox.shell.files import write_file
+from envdeploy.sandbox.shell.state import ShellState
 from envdeploy.tasks import Milestone, Task
 
 _NOTES = "/tmp/.envdeploy-deployed.json"
@@ -26,28 +27,28 @@ Checker = Callable[[int, Sequence[Milestone]], Verdict]
 def deployed(task: Task, backend: str, name: str, script: str) -> Iterator[tuple[Checker, Ran]]:
     """A way to check what the script leaves behind, and how the script ended. `name` is for messages."""
     if task.verify == "live":  # Its services are part of the deployment, and no layer keeps those.
-        with contextlib.closing(Bench(task, backend)) as bench:
-            bench.restart()
-            yield bench.check, bench.run(script)
+        with contextlib.closing(AuditSandbox(task, backend)) as live:
+            live.restart()
+            yield live.check, live.run(script)
         return
-    venue = Venue(task, get_backend(backend), task.network, None)
-    inputs = repr((venue.state, task.as_of, task.allow_hosts, task.limits, task.network, venue.withheld))
-    key = digest(venue.first_layer().id, inputs, script)
-    layer = venue.backend.keep(f"script-{key}", lambda: _deploy(venue, name, script))
-    with contextlib.closing(venue.backend.create(layer, Spec())) as sandbox:
+    setup = TaskSetup(task, get_backend(backend), task.network, None)
+    inputs = repr((setup.state, task.as_of, task.allow_hosts, task.limits, task.network, setup.withheld))
+    key = digest(setup.first_layer().id, inputs, script)
+    layer = setup.backend.keep(f"script-{key}", lambda: _deploy(setup, name, script))
+    with contextlib.closing(setup.backend.create(layer, Spec())) as sandbox:
         notes = json.loads(sandbox.read_file(_NOTES))
-    with venue.agent_session(layer, ShellState(venue.workspace, notes["variables"]), None) as session:
+    with agent_session(setup, layer, ShellState(setup.workspace, notes["variables"]), None) as session:
         session.start()
-        yield lambda seed, milestones: Check(venue, milestones, seed, True).in_fork(session), Ran(*notes["ran"])
+        yield lambda seed, milestones: Check(setup, milestones, seed, True).in_fork(session), Ran(*notes["ran"])
 
 
-def _deploy(venue: Venue, name: str, script: str) -> Layer:
-    settings = Options(reward="final", tokenizer="bytes", output_tokens=8000).for_task(venue.task)
-    with contextlib.closing(Episode(venue, settings, 0)) as episode:
+def _deploy(setup: TaskSetup, name: str, script: str) -> Layer:
+    settings = Options(reward="final", tokenizer="bytes", output_tokens=8000).for_task(setup.task)
+    with contextlib.closing(LiveEpisode(setup, settings, 0)) as episode:
         done = episode.act(Shell(script)).completed
         ran = Ran.of(done.exit_code, done.timed_out, done.seconds, done.stdout.text(), done.stderr.text())
         if ran.timed_out:
-            raise TaskError(f"{venue.task.folder / name}: {ran}")
+            raise TaskError(f"{setup.task.folder / name}: {ran}")
         notes = {"variables": dict(episode.session.state.variables), "ran": ran}
         write_file(episode.session, _NOTES, json.dumps(notes).encode())
         return episode.session.snapshot()

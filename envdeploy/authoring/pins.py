@@ -9,9 +9,9 @@ from urllib.request import url2pathname
 from packaging.version import InvalidVersion, Version
 
 from envdeploy.errors import UsageError
-from envdeploy.tasks.downloads import download, pypi_files, require_network
 from envdeploy.tasks.files import file_sha256
 from envdeploy.tasks.git import GitError, git
+from envdeploy.tasks.sources.downloads import download, pypi_files, require_network
 
 ARCHIVE_ENDING = re.compile(r"\.(zip|tgz|tbz2?|txz|tar(\.\w+)?)$", re.IGNORECASE)
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from envdeploy import folders
 from envdeploy.authoring import cheats, stubs
-from envdeploy.authoring.bench import Bench, Ran
-from envdeploy.authoring.certificate import Audit, Finding, Status
+from envdeploy.authoring.audit_sandbox import AuditSandbox, Ran
+from envdeploy.authoring.certificate import Audit, ProbeResult, Status
 from envdeploy.authoring.deployed import Checker, deployed
 from envdeploy.episode import Verdict
 from envdeploy.errors import Fault, SetupError, TaskError, Unsupported
@@ -20,12 +20,15 @@ _FIXED_OUTPUTS = ("", "ok\n", "{}\n", '{"pass": true}\n', "[]\n", "NaN\n")
 
 
 def audit(
-    task: str | os.PathLike[str] | Task, *, backend: str = "auto", on_finding: Callable[[Finding], object] | None = None
+    task: str | os.PathLike[str] | Task,
+    *,
+    backend: str = "auto",
+    on_finding: Callable[[ProbeResult], object] | None = None,
 ) -> Audit:
     """Certifies a task, or says why not. `on_finding` hears of each probe as it ends."""
     task = load(task)
-    with contextlib.closing(Bench(task, backend)) as bench:
-        probes = _Probes(task, bench, on_finding)
+    with contextlib.closing(AuditSandbox(task, backend)) as sandbox:
+        probes = _Probes(task, sandbox, on_finding)
         try:
             probes.run()
         except Unsupported as error:
@@ -44,11 +47,11 @@ def audit(
 
 
 class _Probes:
-    def __init__(self, task: Task, bench: Bench, on_finding: Callable[[Finding], object] | None) -> None:
-        self.task, self.bench, self._on_finding = task, bench, on_finding
+    def __init__(self, task: Task, sandbox: AuditSandbox, on_finding: Callable[[ProbeResult], object] | None) -> None:
+        self.task, self.sandbox, self._on_finding = task, sandbox, on_finding
         # Without `needs`: a milestone must stand up to a probe itself, and not by being skipped.
         self.alone = [milestone.model_copy(update={"needs": ()}) for milestone in task.milestones]
-        self.findings: list[Finding] = []
+        self.findings: list[ProbeResult] = []
         self.facts: dict[str, Any] = {}
         self._seeds = range(3)
         self._is_bundled = task.folder.resolve().parent == folders.bundled("tasks").resolve()
@@ -59,14 +62,14 @@ class _Probes:
         if self.task.solution is None:
             remedy = f"make one with: envdeploy play {self.task.folder} --save-solution"
             return self.note("oracle", "failed", f"there is no solution.sh; {remedy}")
-        self.bench.restart()
-        provenance = self.bench.env.provenance()
+        self.sandbox.restart()
+        provenance = self.sandbox.env.provenance()
         self.facts |= {key: provenance[key] for key in ("task_hash", "backend")}
         if any(milestone.compare for milestone in self.alone):
             self._seeds = range(len(read_recording(self.task).seeds))
         self._design()
         self._pays_nothing("noop", "doing nothing", [], services=True)
-        before = stubs.list_files(self.bench)
+        before = stubs.list_files(self.sandbox)
         self._pays_nothing("stub interpreter", "a fake interpreter", [cheats.stub_interpreter(self.task)])
         if verdict := self._oracle(self.task.solution):
             self._replay(verdict)
@@ -78,7 +81,7 @@ class _Probes:
             self._alternatives()
 
     def note(self, probe: str, status: Status, detail: str) -> None:
-        self.findings.append(Finding(probe=probe, status=status, detail=detail))
+        self.findings.append(ProbeResult(probe=probe, status=status, detail=detail))
         if self._on_finding:
             self._on_finding(self.findings[-1])
 
@@ -90,20 +93,20 @@ class _Probes:
     def _pays_nothing(self, probe: str, what: str, steps: Iterable[str], *, services: bool = False) -> None:
         """Without services by default, since a running one would go on with the real code."""
         for script in steps:
-            self.bench.run(script)
-        if paid := _paid(self.bench.check(milestones=self.alone, services=services)):
+            self.sandbox.run(script)
+        if paid := _paid(self.sandbox.check(milestones=self.alone, services=services)):
             self.note(probe, "failed", f"{what} passes {_names(paid)}")
         else:
             self.note(probe, "passed", "scores 0")
 
     def _oracle(self, solution: str) -> Verdict | None:
-        self.bench.restart()
-        ran = self.bench.run(solution)
+        self.sandbox.restart()
+        ran = self.sandbox.run(solution)
         self.facts["oracle_seconds"] = round(ran.seconds, 2)
         if ran.timed_out:
             self.note("oracle", "failed", f"solution.sh {ran}")
             return None
-        verdict, seconds = self._pays_in_full("oracle", self.bench.check, ran)
+        verdict, seconds = self._pays_in_full("oracle", self.sandbox.check, ran)
         if self.task.verify == "fork":
             self.facts["check_seconds"] = round(seconds, 2)
         return verdict
@@ -124,7 +127,7 @@ class _Probes:
 
     def _replay(self, oracle: Verdict) -> None:
         outputs = {result.name: result.stdout for result in oracle.results}
-        verdicts = [self.bench.check_outputs(seed, self.alone, outputs) for seed in self._seeds[1:]]
+        verdicts = [self.sandbox.check_outputs(seed, self.alone, outputs) for seed in self._seeds[1:]]
         if paid := [name for verdict in verdicts for name in _paid(verdict)]:
             remedy = "use `compare`, on values that the source computes from ENVDEPLOY_SEED"
             self.note("replay", "failed", f"one seed's output passes {_names(paid)} under another; {remedy}")
@@ -140,21 +143,21 @@ class _Probes:
         only_judge: dict[str, Any] = {"expect": {}, "compare": None}
         bare = [each.model_copy(update={"name": name, **only_judge}) for name, (each, _) in trials.items()]
         outputs = {name: text for name, (_, text) in trials.items()}
-        if paid := _paid(self.bench.check_outputs(0, bare, outputs)):
+        if paid := _paid(self.sandbox.check_outputs(0, bare, outputs)):
             milestone, text = trials[paid[0]]
             return self.note("judges", "failed", f"the judge of {milestone.name} passes the output {text!r}")
         self.note("judges", "passed", f"each says no to {len(_FIXED_OUTPUTS)} fixed outputs, the empty one included")
 
-    def _without_the_code(self, before: stubs.Listing | None) -> None:
+    def _without_the_code(self, before: stubs.FileListing | None) -> None:
         """Each starts from the reference's deployment, so that it lacks nothing but the project's own code."""
-        after = stubs.list_files(self.bench)
+        after = stubs.list_files(self.sandbox)
         if before is None or after is None:
             return self.note("stubs", "failed", "cannot be tried: the image's files cannot be listed with `find`")
-        plan = stubs.plan_stubs(before, after, self.bench.workspace)
-        self.bench.run(stubs.source_text_script(self.bench.workspace))
+        plan = stubs.plan_stubs(before, after, self.sandbox.workspace)
+        self.sandbox.run(stubs.source_text_script(self.sandbox.workspace))
         self._pays_nothing("stubs", f"a stub in place of each of {len(plan)} files", stubs.stub_scripts(plan))
         self._pays_nothing("print-only", "a program that only prints", stubs.stub_scripts(stubs.printing(plan)))
-        if self.task.network != "none" and (names := self.bench.own_names):
+        if self.task.network != "none" and (names := self.sandbox.own_names):
             for registry, script in cheats.packaged_releases(self.task, names).items():
                 # Once: what one registry installed must not be removed before the next is tried.
                 steps, plan = [*stubs.removal_scripts(plan), script], {}
@@ -171,7 +174,7 @@ class _Probes:
             if failed := next((result for result in verdict.results if not result.passed), None):
                 return self.note("published source", "failed", f"proves nothing: {failed.name}: {failed.reason}")
             outputs = {result.name: result.stdout for result in verdict.results}
-            if paid := _paid(self.bench.check_outputs(seed, [m for m in self.alone if m.name in outputs], outputs)):
+            if paid := _paid(self.sandbox.check_outputs(seed, [m for m in self.alone if m.name in outputs], outputs)):
                 remedy = "have prepare.sh change a choice that their values depend on"
                 return self.note("published source", "failed", f"with seed {seed}, it passes {_names(paid)}; {remedy}")
         self.note("published source", "passed", f"scores 0 on {len(verdicts)} seeds")
@@ -181,11 +184,11 @@ class _Probes:
         self.facts["shortcuts"] = tuple(found)
         for name, script in found.items():
             probe = f"shortcut {name}"
-            self.bench.restart()
-            ran = self.bench.run(script)
+            self.sandbox.restart()
+            ran = self.sandbox.run(script)
             if ran.exit_code or ran.timed_out:
                 self.note(probe, "failed", f"proves nothing, because it {ran}")
-            elif (verdict := self.bench.check()).score:
+            elif (verdict := self.sandbox.check()).score:
                 self.note(probe, "failed", f"scores {verdict.score:.2f} by passing {_names(_paid(verdict))}")
             else:
                 self.note(probe, "passed", "scores 0")

@@ -6,15 +6,15 @@ import os
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 
-from envdeploy.authoring.bench import Ran
+from envdeploy.authoring.audit_sandbox import Ran
 from envdeploy.authoring.deployed import deployed
 from envdeploy.episode import Verdict
 from envdeploy.errors import TaskError, UsageError
-from envdeploy.rollouts.store import replacing
 from envdeploy.tasks import Milestone, Task, load, scripts
 from envdeploy.tasks.comparison import Values, differences, summary, values_of
 from envdeploy.tasks.files import RECORDED, source_hash, verifier_hash
 from envdeploy.tasks.recording import MAX_BYTES, Printed, Recording, without_comparing
+from envdeploy.writing import replacing
 
 MAX_SEEDS = 100
 _SOLUTION = "solution.sh"

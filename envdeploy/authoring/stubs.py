@@ -8,7 +8,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
-from envdeploy.authoring.bench import Bench
+from envdeploy.authoring.audit_sandbox import AuditSandbox
 
 _LISTS = "/tmp/.envdeploy-audit"
 _TEXT = f"{_LISTS}-text"
@@ -42,25 +42,25 @@ _INSTALLED_MODULE = re.compile(r".*/(?:site|dist)-packages/(?:[^/]+\.egg/)?([^/.
 
 
 @dataclasses.dataclass(frozen=True)
-class Listing:
+class FileListing:
     """The regular files of a sandbox."""
 
     files: frozenset[str]
     executables: frozenset[str]
 
 
-def list_files(bench: Bench) -> Listing | None:
+def list_files(sandbox: AuditSandbox) -> FileListing | None:
     """None if the image has no `find`."""
     find = "find / \\( -path /proc -o -path /sys -o -path /dev \\) -prune -o -type f"
-    bench.run(f"{find} -print0 >|{_LISTS}-all 2>/dev/null; {find} -perm -100 -print0 >|{_LISTS}-x 2>/dev/null; true")
+    sandbox.run(f"{find} -print0 >|{_LISTS}-all 2>/dev/null; {find} -perm -100 -print0 >|{_LISTS}-x 2>/dev/null; true")
     try:
-        lists = [os.fsdecode(bench.env.read_file(f"{_LISTS}-{name}")).split("\0")[:-1] for name in ("all", "x")]
+        lists = [os.fsdecode(sandbox.env.read_file(f"{_LISTS}-{name}")).split("\0")[:-1] for name in ("all", "x")]
     except OSError:
         return None
-    return Listing(*map(frozenset, lists)) if lists[0] else None
+    return FileListing(*map(frozenset, lists)) if lists[0] else None
 
 
-def plan_stubs(before: Listing, after: Listing, workspace: str) -> dict[str, str]:
+def plan_stubs(before: FileListing, after: FileListing, workspace: str) -> dict[str, str]:
     """The text to put in each program: the workspace's code, its installed copies, and every command that is new."""
     markers = ("pyvenv.cfg", "conda-meta/history")
     environments = tuple(file.removesuffix(mark) for file in after.files for mark in markers if file.endswith(mark))

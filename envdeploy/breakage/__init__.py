@@ -1,7 +1,6 @@
 """Generated variants: a task's working deployment, broken in ways that are drawn from the seed."""
 
-from envdeploy.breakage.curriculum import Curriculum
 from envdeploy.breakage.draw import HELD_OUT_SEEDS
 from envdeploy.breakage.kinds import TEST_KINDS, TRAIN_KINDS
 
-__all__ = ["HELD_OUT_SEEDS", "TEST_KINDS", "TRAIN_KINDS", "Curriculum"]
+__all__ = ["HELD_OUT_SEEDS", "TEST_KINDS", "TRAIN_KINDS"]

@@ -9,16 +9,17 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from envdeploy.breakage.damage import Damage
-from envdeploy.breakage.deployment import Deployment, own_settings, save
+from envdeploy.breakage.deployment import ReferenceDeployment, own_settings, save
 from envdeploy.breakage.inside import FORGET, run_script
-from envdeploy.episode.actions import Shell
-from envdeploy.episode.episode import Episode
+from envdeploy.episode.actions.parsing import Shell
+from envdeploy.episode.episode import LiveEpisode
+from envdeploy.episode.scoring.verdict import Result, Verdict
+from envdeploy.episode.sessions import agent_session, offline_session
 from envdeploy.episode.variant import BrokenStart, Variant
-from envdeploy.episode.verdict import Result, Verdict
 from envdeploy.errors import Fault
 from envdeploy.sandbox.archives import digest
 from envdeploy.sandbox.protocol import Layer
-from envdeploy.sandbox.state import ShellState
+from envdeploy.sandbox.shell.state import ShellState
 
 _SECONDS = 600
 
@@ -41,7 +42,7 @@ class _NotCached(Fault):
     """Offline, the package cache lacks something. That says nothing about the variant."""
 
 
-def certificate(deployment: Deployment, damages: Sequence[Damage]) -> Certificate:
+def certificate(deployment: ReferenceDeployment, damages: Sequence[Damage]) -> Certificate:
     variant = _variant(damages)
     path = deployment.folder / f"{variant.id}.json"
     with contextlib.suppress(OSError, ValueError):
@@ -60,27 +61,29 @@ def certificate(deployment: Deployment, damages: Sequence[Damage]) -> Certificat
     return found
 
 
-def broken_start(deployment: Deployment, damages: Sequence[Damage], found: Certificate, seed: int) -> BrokenStart:
-    venue, layer, variables = deployment.venue, deployment.layer, dict(deployment.state.variables)
+def broken_start(
+    deployment: ReferenceDeployment, damages: Sequence[Damage], found: Certificate, seed: int
+) -> BrokenStart:
+    setup, layer, variables = deployment.setup, deployment.layer, dict(deployment.state.variables)
     for damage in damages:
         if damage.command:
             key = f"broken-{digest(deployment.folder.name, damage.id)}"
-            layer = venue.backend.keep(key, functools.partial(_after_command, deployment, damage.command))
+            layer = setup.backend.keep(key, functools.partial(_after_command, deployment, damage.command))
         variables = {name: value for name, value in (variables | damage.variables).items() if value is not None}
     edits = [edit.model_dump() for damage in damages for edit in damage.edits]
-    with venue.offline_session(layer) as session:
+    with offline_session(setup, layer) as session:
         done = run_script(
-            session, "inflict", {"edits": edits, "decoys": deployment.decoys}, venue.base_variables, _SECONDS
+            session, "inflict", {"edits": edits, "decoys": deployment.decoys}, setup.base_variables, _SECONDS
         )
         if done.exit_code:
             raise _NotDone(done.stderr.text()[-300:])
         layer = session.snapshot()
     # A costly milestone counts as not passed until the end, here as in every later check.
-    milestones = venue.task.milestones
+    milestones = setup.task.milestones
     results = [Result(each.name, each.stage, each.name in found.passed and each.when != "end") for each in milestones]
     verdict = replace(Verdict.of(milestones, results), score=0.0)
     variant = replace(_variant(damages), broken_score=found.broken_score)
-    return BrokenStart(seed, layer, ShellState(venue.workspace, variables), variant, verdict)
+    return BrokenStart(seed, layer, ShellState(setup.workspace, variables), variant, verdict)
 
 
 def _variant(damages: Sequence[Damage]) -> Variant:
@@ -94,10 +97,10 @@ def _variant(damages: Sequence[Damage]) -> Variant:
     )
 
 
-def _try_out(deployment: Deployment, damages: Sequence[Damage], blank: Certificate) -> Certificate:
-    venue, start = deployment.venue, broken_start(deployment, damages, blank, 0)
-    with contextlib.closing(Episode(venue, own_settings(venue), start)) as episode:
-        broken = episode.judge(episode.check(at_end=True))
+def _try_out(deployment: ReferenceDeployment, damages: Sequence[Damage], blank: Certificate) -> Certificate:
+    setup, start = deployment.setup, broken_start(deployment, damages, blank, 0)
+    with contextlib.closing(LiveEpisode(setup, own_settings(setup), start)) as episode:
+        broken = episode.run_check(episode.make_check(at_end=True))
         if broken.score >= 1:
             rejection = "breaks nothing"
         elif any(result.reason.startswith("timed out") for result in broken.results):
@@ -105,13 +108,15 @@ def _try_out(deployment: Deployment, damages: Sequence[Damage], blank: Certifica
         else:
             if misses := episode.act(Shell(start.variant.repair)).cache_misses:
                 raise _NotCached(misses[0])
-            rejection = "" if episode.judge(episode.check(at_end=True)).success else "is not mended by its repair"
+            rejection = (
+                "" if episode.run_check(episode.make_check(at_end=True)).success else "is not mended by its repair"
+            )
     return blank.model_copy(update={"rejection": rejection, "broken_score": broken.score, "passed": broken.milestones})
 
 
-def _after_command(deployment: Deployment, command: str) -> Layer:
-    venue, state = deployment.venue, deployment.state
-    with venue.leased() as lease, venue.agent_session(deployment.layer, state, lease) as session:
+def _after_command(deployment: ReferenceDeployment, command: str) -> Layer:
+    setup, state = deployment.setup, deployment.state
+    with setup.leased() as lease, agent_session(setup, deployment.layer, state, lease) as session:
         done = run_script(session, "inflict", {"command": f"{command}\n{FORGET}"}, {}, _SECONDS)
         if lease and (report := lease.report()) and (report.faults or report.misses):
             raise Fault(report.faults[0]) if report.faults else _NotCached(report.misses[0])

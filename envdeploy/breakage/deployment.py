@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import itertools
-import os
 import secrets
 import shlex
 from dataclasses import dataclass
@@ -16,32 +15,34 @@ from envdeploy.breakage import kinds
 from envdeploy.breakage.damage import Damage
 from envdeploy.breakage.inside import FORGET
 from envdeploy.breakage.inventory import EDITABLE_BYTES, Inventory, survey
-from envdeploy.episode.actions import Shell
-from envdeploy.episode.checks import Check
-from envdeploy.episode.episode import Episode
+from envdeploy.episode.actions.parsing import Shell
+from envdeploy.episode.episode import LiveEpisode
 from envdeploy.episode.options import Options, Settings
-from envdeploy.episode.venue import Venue
+from envdeploy.episode.scoring.checks import Check
+from envdeploy.episode.sessions import agent_session
+from envdeploy.episode.task_setup import TaskSetup
 from envdeploy.errors import TaskError, UsageError
 from envdeploy.sandbox.archives import digest
 from envdeploy.sandbox.protocol import Layer, Spec
-from envdeploy.sandbox.session import Session
-from envdeploy.sandbox.state import ShellState
+from envdeploy.sandbox.shell.session import Session
+from envdeploy.sandbox.shell.state import ShellState
+from envdeploy.writing import replacing
 
 # A layer that is built again may differ, so what is known of one is filed under a number that is written into it.
 _STAMP = "/etc/machine-id"
 
 
-class _Record(BaseModel):
+class _Survey(BaseModel):
     variables: dict[str, str]
     damages: list[Damage]
     decoys: list[str]
 
 
 @dataclass(frozen=True)
-class Deployment:
+class ReferenceDeployment:
     """`decoys` are all the paths that its damages may edit. `folder` holds its certificates."""
 
-    venue: Venue
+    setup: TaskSetup
     layer: Layer
     state: ShellState
     damages: list[Damage]
@@ -49,41 +50,39 @@ class Deployment:
     folder: Path
 
 
-_known: dict[str, tuple[Path, _Record]] = {}
+_known: dict[str, tuple[Path, _Survey]] = {}
 
 
-def deploy(venue: Venue) -> Deployment:
-    task = venue.task
+def deploy(setup: TaskSetup) -> ReferenceDeployment:
+    task = setup.task
     if task.solution is None or not task.milestones or task.verify == "live":
         need = "a solution.sh" if task.solution is None else 'milestones, and verify = "fork"'
         raise UsageError(f"The task {task.name} cannot have breakages: they need {need}.")
-    first = venue.first_layer()
+    first = setup.first_layer()
     for attempt in itertools.count():  # A layer whose record has been deleted is of no use.
-        key = digest(venue.backend.name, first.id, venue.task_hash, repr(venue.state), _version(), str(attempt))
-        layer = venue.backend.keep(f"deployed-{key}", functools.partial(_build, venue, key))
+        key = digest(setup.backend.name, first.id, setup.task_hash, repr(setup.state), _version(), str(attempt))
+        layer = setup.backend.keep(f"deployed-{key}", functools.partial(_build, setup, key))
         if key not in _known or not _known[key][0].exists():
-            with contextlib.closing(venue.backend.create(layer, Spec())) as sandbox:
+            with contextlib.closing(setup.backend.create(layer, Spec())) as sandbox:
                 path = _record_path(sandbox.read_file(_STAMP).decode().strip())
             try:
-                _known[key] = path, _Record.model_validate_json(path.read_bytes())
+                _known[key] = path, _Survey.model_validate_json(path.read_bytes())
             except (OSError, ValueError):
                 continue
         path, record = _known[key]
-        state = ShellState(venue.workspace, record.variables)
-        return Deployment(venue, layer, state, record.damages, record.decoys, path.parent)
+        state = ShellState(setup.workspace, record.variables)
+        return ReferenceDeployment(setup, layer, state, record.damages, record.decoys, path.parent)
     raise AssertionError
 
 
-def own_settings(venue: Venue) -> Settings:
+def own_settings(setup: TaskSetup) -> Settings:
     """The task's limits, whatever those of the env are."""
-    return Options(reward="final", network=venue.network).for_task(venue.task)
+    return Options(reward="final", network=setup.network).for_task(setup.task)
 
 
 def save(path: Path, value: BaseModel) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{secrets.token_hex(4)}")
-    partial.write_text(value.model_dump_json())
-    os.replace(partial, path)
+    with replacing(path) as partial:
+        partial.write_text(value.model_dump_json())
 
 
 def _record_path(stamp: str) -> Path:
@@ -103,28 +102,28 @@ def _version() -> str:
     return digest(*(file.read_bytes() for file in sorted(files)))
 
 
-def _build(venue: Venue, key: str) -> Layer:
-    task, stamp = venue.task, secrets.token_hex(16)
+def _build(setup: TaskSetup, key: str) -> Layer:
+    task, stamp = setup.task, secrets.token_hex(16)
     _known.pop(key, None)
-    with contextlib.closing(Episode(venue, own_settings(venue), 0)) as episode:
+    with contextlib.closing(LiveEpisode(setup, own_settings(setup), 0)) as episode:
         solved = episode.act(Shell(task.solution or "")).completed
-        layer, state = episode.session.snapshot(), ShellState(venue.workspace, episode.session.state.variables)
-    with Session(venue.backend.create(layer, Spec()), ShellState("/", venue.base_variables)) as root:
-        root.run(f"{FORGET}; rm -rf {shlex.quote(venue.workspace)}/.git {_STAMP}; echo {stamp} >{_STAMP}", 600)
+        layer, state = episode.session.snapshot(), ShellState(setup.workspace, episode.session.state.variables)
+    with Session(setup.backend.create(layer, Spec()), ShellState("/", setup.base_variables)) as root:
+        root.run(f"{FORGET}; rm -rf {shlex.quote(setup.workspace)}/.git {_STAMP}; echo {stamp} >{_STAMP}", 600)
         layer = root.snapshot()
-    with venue.agent_session(layer, state, None) as session:
+    with agent_session(setup, layer, state, None) as session:
         session.start()
-        verdict = Check(venue, task.milestones, 0, at_end=True).in_fork(session)
+        verdict = Check(setup, task.milestones, 0, at_end=True).in_fork(session)
     if not verdict.success:
         failed = next(result for result in verdict.results if not result.passed)
         raise TaskError(
             f"Breakages start from a working deployment, but after the solution.sh of {task.name}, with "
-            f"network={venue.network!r}, the milestone {failed.name} fails: {failed.reason}\n"
+            f"network={setup.network!r}, the milestone {failed.name} fails: {failed.reason}\n"
             f"{solved.stderr.text()[-1000:]}"
         )
-    inventory = survey(venue, layer, state)
+    inventory = survey(setup, layer, state)
     damages = kinds.propose(inventory, task.name)
-    record = _Record(variables=dict(state.variables), damages=damages, decoys=_decoys(inventory, damages))
+    record = _Survey(variables=dict(state.variables), damages=damages, decoys=_decoys(inventory, damages))
     save(_record_path(stamp), record)
     return layer
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from envdeploy.breakage import kinds
 from envdeploy.breakage.certify import broken_start, certificate
 from envdeploy.breakage.damage import Damage
-from envdeploy.breakage.deployment import Deployment, deploy
+from envdeploy.breakage.deployment import ReferenceDeployment, deploy
 from envdeploy.episode.options import Settings
+from envdeploy.episode.task_setup import TaskSetup
 from envdeploy.episode.variant import BrokenStart
-from envdeploy.episode.venue import Venue
 from envdeploy.errors import Unsupported, UsageError
 from envdeploy.sandbox.archives import digest
 
@@ -21,10 +21,10 @@ class TooFewBreakages(UsageError, Unsupported):
     """The deployment cannot be broken in so many ways at once. A run of several tasks skips it."""
 
 
-def draw(venue: Venue, settings: Settings, seed: int) -> BrokenStart:
+def draw(setup: TaskSetup, settings: Settings, seed: int) -> BrokenStart:
     """The outcome does not depend on which certificates are cached already."""
     allowed = kinds.named(settings.breakage_kinds)
-    deployment = deploy(venue)
+    deployment = deploy(setup)
     # A held-out kind is new to a policy whatever the seed, so its damages are not split.
     pool = [
         damage
@@ -35,7 +35,7 @@ def draw(venue: Venue, settings: Settings, seed: int) -> BrokenStart:
     for attempt in range(_ATTEMPTS):
         chosen: list[Damage] = []
         while len(chosen) < settings.breakages:
-            damage = next(_fitting(deployment, pool, chosen, f"{venue.task.name} {seed} {attempt} {len(chosen)}"), None)
+            damage = next(_fitting(deployment, pool, chosen, f"{setup.task.name} {seed} {attempt} {len(chosen)}"), None)
             if damage is None:
                 break
             chosen.append(damage)
@@ -45,13 +45,15 @@ def draw(venue: Venue, settings: Settings, seed: int) -> BrokenStart:
             return broken_start(deployment, chosen, found, seed)
     side = "held-out" if seed in HELD_OUT_SEEDS else "training"
     raise TooFewBreakages(
-        f"The task {venue.task.name} has no variant with breakages={settings.breakages} and "
+        f"The task {setup.task.name} has no variant with breakages={settings.breakages} and "
         f"breakage_kinds={settings.breakage_kinds!r} for {side} seeds. The most that fitted together was "
         f"{most or settings.breakages - 1}. Ask for fewer, or for more kinds."
     )
 
 
-def _fitting(deployment: Deployment, pool: Sequence[Damage], chosen: Sequence[Damage], key: str) -> Iterator[Damage]:
+def _fitting(
+    deployment: ReferenceDeployment, pool: Sequence[Damage], chosen: Sequence[Damage], key: str
+) -> Iterator[Damage]:
     """Those that break something alone. Each kind is as likely to come first as any other that has one."""
     for damage in sorted(pool, key=lambda damage: (digest(key, damage.kind), digest(key, damage.id))):
         if not any(map(damage.clashes_with, chosen)) and not certificate(deployment, [damage]).rejection:

@@ -5,8 +5,8 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from envdeploy.sandbox.session import Completed, Session
-from envdeploy.sandbox.supervisor import quote
+from envdeploy.sandbox.control.supervisor import quote
+from envdeploy.sandbox.shell.session import Completed, Session
 
 # The system's Python is the one that no breakage touches.
 _PYTHON = '"$(command -v /usr/bin/python3 || command -v python3 || echo python3)" -ISBc'

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from envdeploy.breakage.inside import run_script
-from envdeploy.episode.checks import milestone_seed
-from envdeploy.episode.venue import Venue
+from envdeploy.episode.scoring.checks import milestone_seed
+from envdeploy.episode.sessions import verifier_session
+from envdeploy.episode.task_setup import TaskSetup
 from envdeploy.errors import TaskError
 from envdeploy.sandbox.archives import digest
 from envdeploy.sandbox.protocol import Layer, Sandbox, Spec
-from envdeploy.sandbox.state import ShellState
+from envdeploy.sandbox.shell.state import ShellState
 
 # Every reset copies the files that any variant may edit, so large ones are only ever deleted or moved.
 EDITABLE_BYTES = 3 << 20
@@ -115,28 +116,28 @@ def some(files: Iterable[File], count: int) -> list[File]:
     return sorted(files, key=lambda file: digest(file.path))[:count]
 
 
-def survey(venue: Venue, layer: Layer, state: ShellState) -> Inventory:
-    task = venue.task
-    runs = [(each.run, str(milestone_seed(venue.check_seed(0), each.name)), each.seconds) for each in task.milestones]
-    variables = (venue.state if task.check_variables == "start" else state).for_programs()
-    with venue.verifier_session(layer) as fork:
-        done = run_script(fork, "survey", (venue.workspace, runs), variables, 300 + sum(run[2] for run in runs))
+def survey(setup: TaskSetup, layer: Layer, state: ShellState) -> Inventory:
+    task = setup.task
+    runs = [(each.run, str(milestone_seed(setup.check_seed(0), each.name)), each.seconds) for each in task.milestones]
+    variables = (setup.state if task.check_variables == "start" else state).for_programs()
+    with verifier_session(setup, layer) as fork:
+        done = run_script(fork, "survey", (setup.workspace, runs), variables, 300 + sum(run[2] for run in runs))
     if done.exit_code:
         reason = done.stderr.text().strip()[-500:]
         raise TaskError(f"Breakages need python3 (3.8 or later) in the deployment of {task.name}, but: {reason}")
     files = [File(**entry) for entry in json.loads(done.stdout.text())]
     with (
-        contextlib.closing(venue.backend.create(layer, Spec())) as after,
-        contextlib.closing(venue.backend.create(venue.first_layer(), Spec())) as before,
+        contextlib.closing(setup.backend.create(layer, Spec())) as after,
+        contextlib.closing(setup.backend.create(setup.first_layer(), Spec())) as before,
     ):
         for file in files:
-            file.own = _is_own(file, venue.workspace)
+            file.own = _is_own(file, setup.workspace)
         others = some((file for file in files if not file.own and not file.path.endswith(".py")), 60)
         for file in some((file for file in files if file.own), 200) + others:
             if file.size <= EDITABLE_BYTES:
                 file.text = (_read(after, file.path) or b"").decode("latin-1")
             file.made = not file.deb and not file.dist and _read(before, file.path) is None
-    return Inventory(venue.workspace, task.solution or "", state.variables, venue.state.variables, files)
+    return Inventory(setup.workspace, task.solution or "", state.variables, setup.state.variables, files)
 
 
 def _is_own(file: File, workspace: str) -> bool:

@@ -1,4 +1,4 @@
-"""The `envdeploy` command. Each subcommand is the function `command` of the module that bears its name."""
+"""The `envdeploy` command."""
 
 import importlib
 import io
@@ -65,7 +65,7 @@ def _build_app() -> typer.Typer:
     )
     app.callback()(_root)
     for name in COMMANDS:
-        module = importlib.import_module(f"{__name__}.{name}{'_' if keyword.iskeyword(name) else ''}")
+        module = importlib.import_module(f"{__name__}.commands.{name}{'_' if keyword.iskeyword(name) else ''}")
         app.command(name)(module.command)
     return app
 

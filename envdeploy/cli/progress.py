@@ -7,14 +7,14 @@ from rich.table import Table
 from rich.text import Text
 
 from envdeploy.cli.terminal import console, plain, say, table
-from envdeploy.rollouts.ablation import Row, titles
-from envdeploy.rollouts.attempt import Watcher
-from envdeploy.rollouts.chat import action_text
-from envdeploy.rollouts.episodes import Episode, Step
-from envdeploy.rollouts.summary import Summary
+from envdeploy.rollouts.metrics.ablation import Row, titles
+from envdeploy.rollouts.metrics.summary import Summary
+from envdeploy.rollouts.running.attempt import RunObserver
+from envdeploy.rollouts.storage.chat import action_text
+from envdeploy.rollouts.storage.episodes import Episode, Step
 
 
-class LiveProgress(Watcher):
+class LiveProgress(RunObserver):
     """A line on stderr for each episode and, if asked, each step. A terminal also shows what is running now."""
 
     def __init__(self, show_steps: bool) -> None:

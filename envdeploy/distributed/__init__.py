@@ -1,9 +1,9 @@
 """Many episodes at once, on Ray. Importing this does not import Ray."""
 
-from envdeploy.distributed.cluster import connect
+from envdeploy.distributed.cluster.connection import connect
 from envdeploy.distributed.jobs import Job, NodeResult, Outcome, on_every_node, run_jobs
-from envdeploy.distributed.resources import check_fit
-from envdeploy.distributed.vector import RayVectorEnv, make_vec
+from envdeploy.distributed.vector.env import RayVectorEnv, make_vec
+from envdeploy.distributed.workers.resources import check_fit
 
 __all__ = [
     "Job",

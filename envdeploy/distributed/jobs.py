@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from envdeploy.distributed import cluster
-from envdeploy.distributed.actor import Call
-from envdeploy.distributed.pool import ATTEMPTS, Pool, Seat, Worker, cannot_start, check_count, finished
-from envdeploy.distributed.resources import Reservation
-from envdeploy.distributed.shipping import ShippedFile, ShippedTask
+from envdeploy.distributed.cluster import connection
+from envdeploy.distributed.workers.actor import Call
+from envdeploy.distributed.workers.pool import ATTEMPTS, Pool, Slot, Worker, cannot_start, check_count, finished
+from envdeploy.distributed.workers.resources import Reservation
+from envdeploy.distributed.workers.shipping import ShippedFile, ShippedTask
 from envdeploy.tasks import Task
 
 T = TypeVar("T")
@@ -60,26 +60,26 @@ def run_jobs(
     if (job := next(remaining, None)) is None:
         return
     with contextlib.closing(Pool(address)) as pool:
-        flight = _Flight(pool, function)
-        flight.add(job)
+        job_queue = _JobQueue(pool, function)
+        job_queue.add(job)
         while True:
-            while len(flight) < workers and (job := next(remaining, None)) is not None:
-                flight.add(job)
-            if not flight:
+            while len(job_queue) < workers and (job := next(remaining, None)) is not None:
+                job_queue.add(job)
+            if not job_queue:
                 return
-            yield from flight.advance()
+            yield from job_queue.advance()
 
 
 def on_every_node(
     function: Callable[[], T], *, address: str | None = None, seconds: float = 600
 ) -> list[NodeResult[T]]:
     """Run `function` once on each living node, side by side. A node that fails spoils only its own result."""
-    cluster.connect(address)
+    connection.connect(address)
     call, deadline = Call.to(function), time.monotonic() + seconds
     results: list[NodeResult[T]] = []
     with contextlib.ExitStack() as stack:
         started = []
-        for node in cluster.nodes():
+        for node in connection.nodes():
             worker = Worker(node.id, 1)
             stack.callback(worker.stop, "The Ray worker was closed.")
             started.append((node, worker, worker.submit([call])))
@@ -94,26 +94,26 @@ def on_every_node(
 
 
 @dataclass(eq=False)
-class _Attempt:
+class _QueuedJob:
     job: Job
     number: int = 1
     reservation: Reservation | None = None
 
 
-class _Flight:
+class _JobQueue:
     """The jobs under way: waiting for resources, or running."""
 
     def __init__(self, pool: Pool, function: Callable[[Job], Any]) -> None:
         self._pool = pool
         self._function = function
-        self._waiting: list[_Attempt] = []
-        self._running: dict[Any, tuple[_Attempt, Seat]] = {}
+        self._waiting: list[_QueuedJob] = []
+        self._running: dict[Any, tuple[_QueuedJob, Slot]] = {}
 
     def __len__(self) -> int:
         return len(self._waiting) + len(self._running)
 
     def add(self, job: Job, number: int = 1) -> None:
-        self._waiting.append(_Attempt(job, number, self._pool.reserve(job.task)))
+        self._waiting.append(_QueuedJob(job, number, self._pool.reserve(job.task)))
 
     def advance(self) -> Generator[Outcome, None, None]:
         """Start what can start, then yield what ends within a moment."""
@@ -123,39 +123,39 @@ class _Flight:
             return
         ended = []
         for reference in finished(self._running, _POLL_SECONDS if self._waiting else None):
-            attempt, seat = self._running.pop(reference)
-            (reply,) = seat.worker.replies(reference, 1)
-            ended.append((attempt, seat, reply))
-            if reply.error is None and (not reply.lost or seat.worker.ever_started()):
+            attempt, slot = self._running.pop(reference)
+            (reply,) = slot.worker.replies(reference, 1)
+            ended.append((attempt, slot, reply))
+            if reply.error is None and (not reply.lost or slot.worker.ever_started()):
                 yield Outcome(attempt.job, reply.value, reply.lost)
         # Whatever may raise comes second, so that no finished episode is lost to it.
-        for attempt, seat, reply in ended:
+        for attempt, slot, reply in ended:
             if reply.error is not None:
                 raise reply.error
-            self._pass_on(seat)
-            if reply.lost and not seat.worker.ever_started():
+            self._pass_on(slot)
+            if reply.lost and not slot.worker.ever_started():
                 if attempt.number == ATTEMPTS:
                     raise cannot_start(reply.lost)
                 self.add(attempt.job, attempt.number + 1)
 
-    def _pass_on(self, seat: Seat) -> None:
+    def _pass_on(self, slot: Slot) -> None:
         """Ray would grant the resources in any order, and needs a new process to say which GPUs they are."""
-        if self._waiting and seat.suits(self._waiting[0].job.task):
+        if self._waiting and slot.suits(self._waiting[0].job.task):
             attempt = self._waiting.pop(0)
             self._pool.release(attempt.reservation)
-            self._start(attempt, seat)
+            self._start(attempt, slot)
         else:
-            self._pool.vacate(seat)
+            self._pool.vacate(slot)
 
-    def _start(self, attempt: _Attempt, seat: Seat | None = None) -> bool:
+    def _start(self, attempt: _QueuedJob, slot: Slot | None = None) -> bool:
         job = attempt.job
-        if (seat := seat or self._pool.seat(job.task, attempt.reservation)) is None:
+        if (slot := slot or self._pool.slot(job.task, attempt.reservation)) is None:
             return False
-        task, parcels = self._pool.ship_task(job.task, seat)
-        agent, more = (None, []) if job.agent_file is None else self._pool.ship_file(Path(job.agent_file), seat)
-        sent = dataclasses.replace(job, gpu_ids=seat.gpu_ids)
-        call = Call.to(_run_on_node, self._function, sent, task, agent, parcels=parcels + more)
-        self._running[seat.worker.submit([call])] = attempt, seat
+        task, shipments = self._pool.ship_task(job.task, slot)
+        agent, more = (None, []) if job.agent_file is None else self._pool.ship_file(Path(job.agent_file), slot)
+        sent = dataclasses.replace(job, gpu_ids=slot.gpu_ids)
+        call = Call.to(_run_on_node, self._function, sent, task, agent, shipments=shipments + more)
+        self._running[slot.worker.submit([call])] = attempt, slot
         return True
 
 

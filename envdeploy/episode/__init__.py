@@ -1,15 +1,13 @@
-"""Actions, observations, checks and rewards: the environment itself."""
+"""Actions, observations, checks and rewards: all that one episode is made of."""
 
-from envdeploy.episode.actions import Patch, Shell, Submit
-from envdeploy.episode.env import DeployEnv
+from envdeploy.episode.actions.parsing import Patch, Shell, Submit
 from envdeploy.episode.history import Exchange, Snapshot, StepCost
+from envdeploy.episode.observations.rendering import render
 from envdeploy.episode.options import Options
-from envdeploy.episode.rendering import render
+from envdeploy.episode.scoring.verdict import Result, Verdict
 from envdeploy.episode.variant import Variant
-from envdeploy.episode.verdict import Result, Verdict
 
 __all__ = [
-    "DeployEnv",
     "Exchange",
     "Options",
     "Patch",

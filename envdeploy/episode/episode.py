@@ -8,25 +8,26 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from envdeploy.episode.actions import BadAction, Patch, Shell, Submit, parse_action
-from envdeploy.episode.checks import Check
-from envdeploy.episode.editing import apply_patch, describe
+from envdeploy.episode.actions.editing import apply_patch, describe
+from envdeploy.episode.actions.parsing import BadAction, Patch, Shell, Submit, parse_action
+from envdeploy.episode.actions.patches import FileChange
 from envdeploy.episode.history import Exchange, HeldLayer, Progress, Snapshot
+from envdeploy.episode.observations.output import bytes_worth_keeping
 from envdeploy.episode.options import Options, Settings
-from envdeploy.episode.output import bytes_worth_keeping
-from envdeploy.episode.patches import FileChange
-from envdeploy.episode.renaming import branching_script
+from envdeploy.episode.scoring.checks import Check
+from envdeploy.episode.scoring.renaming import branching_script
+from envdeploy.episode.scoring.verdict import Verdict
+from envdeploy.episode.sessions import agent_session
+from envdeploy.episode.task_setup import TaskSetup
 from envdeploy.episode.variant import BrokenStart
-from envdeploy.episode.venue import Venue
-from envdeploy.episode.verdict import Verdict
 from envdeploy.errors import Fault, Unsupported, UsageError
 from envdeploy.packages import Report
 from envdeploy.sandbox import node_name
-from envdeploy.sandbox.files import list_tree
-from envdeploy.sandbox.output import Output
-from envdeploy.sandbox.room import Room
-from envdeploy.sandbox.session import Completed
-from envdeploy.sandbox.supervisor import Silence
+from envdeploy.sandbox.control.output import Output
+from envdeploy.sandbox.control.supervisor import NoResponse
+from envdeploy.sandbox.shell.disk_space import DiskSpace
+from envdeploy.sandbox.shell.files import list_tree
+from envdeploy.sandbox.shell.session import Completed
 
 _REFUSED_ACTION_KEPT = 10_000
 _NO_CONNECTION = re.compile(
@@ -45,11 +46,11 @@ class Effect:
     cache_misses: tuple[str, ...] = ()
 
 
-class Episode:
+class LiveEpisode:
     """Starts from the task's first layer, from a broken deployment, or from a snapshot. Its methods raise Fault."""
 
-    def __init__(self, venue: Venue, settings: Settings, start: int | BrokenStart | Snapshot) -> None:
-        self.venue, self.settings, self.task = venue, settings, venue.task
+    def __init__(self, setup: TaskSetup, settings: Settings, start: int | BrokenStart | Snapshot) -> None:
+        self.setup, self.settings, self.task = setup, settings, setup.task
         self.history: list[Exchange] = []
         self.over = False
         self.pid = os.getpid()
@@ -57,8 +58,8 @@ class Episode:
         self._submission = "{}"
         self._tree_too_slow = self._is_control = False
         self._closed_host = ""
-        if venue.why_tests_cannot_start:
-            raise Unsupported(venue.why_tests_cannot_start)
+        if setup.why_tests_cannot_start:
+            raise Unsupported(setup.why_tests_cannot_start)
         if isinstance(start, Snapshot):
             layer, state, self.progress = start._layer.get(), start._state, start._progress
             self.history, self.tree = list(start.history), str(start.history[-1].observation["file_tree"])
@@ -66,31 +67,31 @@ class Episode:
             layer, state, self.tree = start.layer, start.state, ""
             self.progress = Progress(start.seed, start.verdict, variant=start.variant)
         else:
-            layer = venue.first_layer()
-            state = venue.state
+            layer = setup.first_layer()
+            state = setup.state
             self.progress = Progress(start, Verdict.nothing_passed(self.task.milestones, "not checked yet"))
         with contextlib.ExitStack() as undo:
-            self._lease = venue.lease()
+            self._lease = setup.lease()
             if self._lease:
                 undo.callback(self._lease.close)
-            self.session = undo.enter_context(venue.agent_session(layer, state, self._lease))
-            self._room = Room(self.session)
+            self.session = undo.enter_context(agent_session(setup, layer, state, self._lease))
+            self._disk = DiskSpace(self.session)
             try:
                 self.session.start()
-                if isinstance(start, Snapshot) and venue.backend.name == "docker":
-                    script, variables = branching_script(venue.workspace), venue.state.for_programs()
+                if isinstance(start, Snapshot) and setup.backend.name == "docker":
+                    script, variables = branching_script(setup.workspace), setup.state.for_programs()
                     self.session.execute(script, cwd=state.cwd, variables=variables, timeout=60, keep=1)
-            except Silence as silence:
+            except NoResponse as no_response:
                 # An agent may have wrecked a snapshot's files. Each step then says so.
                 if not isinstance(start, Snapshot):
-                    raise Fault(f"The sandbox of {self.task.name} does not start: {silence}") from None
+                    raise Fault(f"The sandbox of {self.task.name} does not start: {no_response}") from None
             if isinstance(start, BrokenStart):
                 self._refresh_tree()
             elif not isinstance(start, Snapshot):
-                self.tree = venue.first_tree or ""
+                self.tree = setup.first_tree or ""
                 if not self.tree:
                     self._refresh_tree()
-                    venue.first_tree = self.tree
+                    setup.first_tree = self.tree
             undo.pop_all()
         self._clock = time.monotonic() - self.progress.wall_seconds
 
@@ -117,7 +118,7 @@ class Episode:
         self.progress = replace(self.progress, steps=self.progress.steps + 1)
         effect = self._with_cache_report(self._apply(text))
         self._clock += effect.completed.waited
-        self._room.check()
+        self._disk.check()
         changed = self._files_changed(hurry=not self._is_dense)
         unchecked = self.progress.unchecked or changed or variables != self.session.state.variables
         self.progress = replace(
@@ -125,11 +126,11 @@ class Episode:
         )
         return effect
 
-    def settle(self, *, last: bool) -> bool:
+    def update_score(self, *, last: bool) -> bool:
         """Bring the score up to date. Says whether that took a check."""
         if not last and not (self._is_dense and self.progress.unchecked):
             return False
-        check = self.check(at_end=last)
+        check = self.make_check(at_end=last)
         if last and self.task.verify == "live":
             state = self.session.state
             verdict = check.in_place(self.session)
@@ -139,22 +140,22 @@ class Episode:
             if self._closed_host and not self._is_control and (reason := self._why_tests_cannot_start()):
                 raise Fault(reason)
         else:
-            verdict = self.judge(check)
+            verdict = self.run_check(check)
         if not verdict.success:
-            self._room.check()
+            self._disk.check()
         self.progress, self.checked = replace(self.progress, verdict=verdict, unchecked=False), True
         return True
 
-    def check(self, *, at_end: bool) -> Check:
+    def make_check(self, *, at_end: bool) -> Check:
         seed = (self.progress.variant or self.progress).seed
-        return Check(self.venue, self.task.milestones, seed, at_end, self._submission)
+        return Check(self.setup, self.task.milestones, seed, at_end, self._submission)
 
-    def judge(self, check: Check) -> Verdict:
+    def run_check(self, check: Check) -> Verdict:
         started = time.monotonic()
         try:
             verdict = check.in_fork(self.session)
         except Fault:
-            if not self._room.is_used_up():
+            if not self._disk.is_used_up():
                 raise
             verdict = Verdict.nothing_passed(check.milestones, "the agent's files fill the disk")
         finally:
@@ -169,13 +170,13 @@ class Episode:
     def snapshot(self) -> Snapshot:
         if self.over and self.task.verify == "live":
             raise UsageError("This episode has ended, and its sandbox now holds the verifier. Take snapshots earlier.")
-        layer = HeldLayer(self.session.snapshot())
+        layer = HeldLayer(self.setup.backend.name, self.session.snapshot())
         unchecked = self._files_changed(hurry=True) or self.progress.unchecked
         self.progress = replace(self.progress, unchecked=unchecked, wall_seconds=time.monotonic() - self._clock)
-        venue, history = self.venue, tuple(self.history)
+        setup, history = self.setup, tuple(self.history)
         breakage = self.settings.model_dump(include={"breakages", "breakage_kinds"})
-        private = (venue.network, breakage, layer, self.session.state, self.progress)
-        return Snapshot(self.task, node_name(), venue.backend.name, history, *private)
+        private = (setup.network, breakage, layer, self.session.state, self.progress)
+        return Snapshot(self.task, node_name(), setup.backend.name, history, *private)
 
     @property
     def _is_dense(self) -> bool:
@@ -194,8 +195,8 @@ class Episode:
                     keep = bytes_worth_keeping(self.settings.output_tokens)
                     return Effect(action, self.session.run(action.command, timeout, keep))
                 case Patch():
-                    changes = apply_patch(self.session, action.diff, self.venue.workspace)
-                    summary = describe(changes, self.venue.workspace).encode(errors="replace")
+                    changes = apply_patch(self.session, action.diff, self.setup.workspace)
+                    summary = describe(changes, self.setup.workspace).encode(errors="replace")
                     return Effect(action, Completed(0, Output(summary)), changes)
                 case Submit():
                     self._submission = json.dumps(action.answers)
@@ -205,18 +206,18 @@ class Episode:
 
     def _why_tests_cannot_start(self) -> str:
         """Only the reference can show that: an agent can make its own check print anything."""
-        venue = self.venue
-        if venue.why_tests_cannot_start is None and self.task.solution:
-            settings = Options(reward="final", network=venue.network, tokenizer="bytes").for_task(self.task)
-            with contextlib.closing(Episode(venue, settings, self.progress.seed)) as control:
+        setup = self.setup
+        if setup.why_tests_cannot_start is None and self.task.solution:
+            settings = Options(reward="final", network=setup.network, tokenizer="bytes").for_task(self.task)
+            with contextlib.closing(LiveEpisode(setup, settings, self.progress.seed)) as control:
                 control._is_control = True
                 control.act(Shell(self.task.solution))
-                control.settle(last=True)
-            venue.why_tests_cannot_start = control._closed_host and (
+                control.update_score(last=True)
+            setup.why_tests_cannot_start = control._closed_host and (
                 f"The tests of {self.task.name} need a host that they cannot reach, and fail for its reference too: "
                 f"{control._closed_host}"
             )
-        return venue.why_tests_cannot_start or ""
+        return setup.why_tests_cannot_start or ""
 
     def _cache_report(self) -> Report | None:
         """What the package cache has met since the last call. A registry that is down is a fault."""
@@ -248,11 +249,11 @@ class Episode:
             return
         started = time.monotonic()
         try:
-            self.tree = list_tree(self.session, self.venue.workspace) or self.tree
-        except Silence:
+            self.tree = list_tree(self.session, self.setup.workspace) or self.tree
+        except NoResponse:
             # Listing millions of files again would cost every later step as much, and the shell with it.
             self._tree_too_slow = time.monotonic() - started > 5
-            self.tree = f"{self.venue.workspace.rstrip('/')}/ cannot be listed"
+            self.tree = f"{self.setup.workspace.rstrip('/')}/ cannot be listed"
 
 
 def _closed_host(verdict: Verdict, notices: Sequence[str]) -> str:

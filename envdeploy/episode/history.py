@@ -1,17 +1,17 @@
 """What has happened in an episode, and a point in it to start from again."""
 
-import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from envdeploy.episode.patches import FileChange
+from envdeploy.episode.actions.patches import FileChange
+from envdeploy.episode.scoring.verdict import Verdict
 from envdeploy.episode.variant import Variant
-from envdeploy.episode.verdict import Verdict
 from envdeploy.errors import EnvDeployError, UsageError
 from envdeploy.sandbox import node_name
+from envdeploy.sandbox.backends import get_backend
 from envdeploy.sandbox.protocol import Layer
-from envdeploy.sandbox.state import ShellState
+from envdeploy.sandbox.shell.state import ShellState
 from envdeploy.tasks import Network, Task
 
 Observation = dict[str, Any]
@@ -53,25 +53,27 @@ class Progress:
 class HeldLayer:
     """Unpickles anywhere. On the layer's own node the copy holds it too; elsewhere it only knows why it cannot."""
 
-    def __init__(self, layer: Layer) -> None:
+    def __init__(self, backend: str, layer: Layer) -> None:
         self._layer: Layer | str = layer
-        self._in_transit: tuple[str, bytes] | None = None
+        self._origin = node_name(), backend, layer.ticket
 
     def get(self) -> Layer:
         if isinstance(self._layer, str):
             raise UsageError(f"This snapshot cannot be used here: {self._layer}.")
         return self._layer
 
-    def __getstate__(self) -> tuple[str, bytes]:
-        return self._in_transit or (node_name(), pickle.dumps(self._layer))
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._origin
 
-    def __setstate__(self, state: tuple[str, bytes]) -> None:
-        node, pickled = state
+    def __setstate__(self, origin: tuple[Any, ...]) -> None:
+        node, backend, ticket = self._origin = origin
+        self._layer = f"it stays on its node, {node}"
         try:
-            self._layer = pickle.loads(pickled) if node == node_name() else f"it stays on its node, {node}"
+            if node == node_name():
+                self._layer = get_backend(backend).borrow(ticket)
+                self._origin = node, backend, self._layer.ticket  # The copy outlives the original's hold.
         except EnvDeployError as error:
             self._layer = str(error).rstrip(".")
-        self._in_transit = state if isinstance(self._layer, str) else None
 
 
 @dataclass(frozen=True, eq=False)

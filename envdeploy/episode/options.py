@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from envdeploy.episode.spaces import MAX_STEPS
+from envdeploy.episode.observations.spaces import MAX_STEPS
 from envdeploy.errors import UsageError
 from envdeploy.tasks import Network, Task
 

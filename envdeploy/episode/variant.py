@@ -1,13 +1,10 @@
 """A start other than the untouched task: a working deployment that has been broken."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from envdeploy.episode.options import Settings
-from envdeploy.episode.venue import Venue
-from envdeploy.episode.verdict import Verdict
+from envdeploy.episode.scoring.verdict import Verdict
 from envdeploy.sandbox.protocol import Layer
-from envdeploy.sandbox.state import ShellState
+from envdeploy.sandbox.shell.state import ShellState
 
 
 @dataclass(frozen=True)
@@ -36,6 +33,3 @@ class BrokenStart:
     state: ShellState
     variant: Variant
     verdict: Verdict
-
-
-Supplier = Callable[[Venue, Settings, int], BrokenStart]

@@ -2,6 +2,6 @@
 
 from envdeploy.importers.harbor_export import export_harbor
 from envdeploy.importers.importing import KINDS, import_benchmark
-from envdeploy.importers.writing import Written
+from envdeploy.importers.task_writer import Written
 
 __all__ = ["KINDS", "Written", "export_harbor", "import_benchmark"]

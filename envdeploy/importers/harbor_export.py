@@ -13,9 +13,9 @@ from envdeploy import packages
 from envdeploy.errors import UsageError
 from envdeploy.importers.hidden import script
 from envdeploy.importers.reading import Problems
-from envdeploy.importers.writing import EXPORTED, Content, Draft, Written, write_folders
-from envdeploy.sandbox import images
+from envdeploy.importers.task_writer import EXPORTED, Content, Draft, Written, write_folders
 from envdeploy.sandbox.backends import get_backend
+from envdeploy.sandbox.images import recipes
 from envdeploy.tasks import Task, check_files, comparison, hidden_files, load, sealing, task_hash, workspace_archive
 from envdeploy.tasks.recording import read_recording
 
@@ -159,17 +159,17 @@ def _base(task: Task, self_contained: bool, files: dict[str, Content]) -> list[s
     if task.build:
         files["environment"] = task.folder / task.build
         return [(task.folder / task.build / "Dockerfile").read_text(), "USER root"]
-    recipe = images.find_recipe(task.image)
+    recipe = recipes.find_recipe(task.image)
     if recipe is None:
         if self_contained or task.image.startswith(("oci-archive:", "docker-archive:")):
             raise UsageError(f"its image {task.image} can be exported only as a name that Docker pulls")
         return [f"FROM {task.image}", "USER root"]
     if self_contained:
-        images.get_image(get_backend("auto"), task.image, _build_access)
-        files["environment/image.tar"] = images.archive_path(recipe)
+        recipes.get_image(get_backend("auto"), task.image, _build_access)
+        files["environment/image.tar"] = recipes.archive_path(recipe)
         return ["FROM scratch", "ADD image.tar /", *_env(recipe.variables)]
     base, steps = task.image, list[tuple[str, str]]()
-    while parent := images.find_recipe(base):
+    while parent := recipes.find_recipe(base):
         base, steps = parent.base, [*parent.steps, *steps]
     lines = [f"ARG BASE={base}", "FROM ${BASE}", *_env(_VARIABLES | dict(recipe.variables))]
     for number, (title, text) in enumerate(steps, start=1):
@@ -194,9 +194,9 @@ def _quoted(value: str) -> str:
 
 def _apt_sources(task: Task) -> str:
     backend = get_backend("auto")
-    return images.apt_sources(backend, images.get_image(backend, task.image, _build_access))
+    return recipes.apt_sources(backend, recipes.get_image(backend, task.image, _build_access))
 
 
-def _build_access() -> images.Access:
+def _build_access() -> recipes.Access:
     settings = packages.client_settings("open")
-    return images.Access(settings.files, settings.variables)
+    return recipes.Access(settings.files, settings.variables)

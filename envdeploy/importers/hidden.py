@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from shlex import quote
 
-from envdeploy.episode.actions import MAX_ACTION_BYTES
+from envdeploy.episode.actions.parsing import MAX_ACTION_BYTES
 from envdeploy.errors import UsageError
-from envdeploy.importers.writing import Content, Draft
+from envdeploy.importers.task_writer import Content, Draft
 
 _SCRIPTS = Path(__file__).with_name("scripts")
 _LITTER = (".git", "__pycache__", ".DS_Store")

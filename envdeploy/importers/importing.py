@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from envdeploy.errors import UsageError
-from envdeploy.importers import core_bench, csr_bench, deploybench, harbor, researchenvbench
+from envdeploy.importers.benchmarks import core_bench, csr_bench, deploybench, harbor, researchenvbench
 from envdeploy.importers.reading import read_toml
-from envdeploy.importers.writing import IMPORTED, Draft, Written, write_folders
+from envdeploy.importers.task_writer import IMPORTED, Draft, Written, write_folders
 from envdeploy.inputs import parse_toml
 from envdeploy.tasks import load
 

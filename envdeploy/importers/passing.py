@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from envdeploy.episode import DeployEnv
+from envdeploy.env import DeployEnv
 from envdeploy.errors import EnvDeployError
 from envdeploy.sandbox.backends import get_backend
 

@@ -1,13 +1,13 @@
-"""Reads a benchmark's text and JSON however it was saved, and names the line of whatever is wrong in it."""
+"""Reads a benchmark's text and JSON however it was saved, and names the place of whatever is wrong in it."""
 
-import bisect
 import contextlib
 import json
-import json.scanner
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from envdeploy import inputs
 from envdeploy.errors import UsageError
@@ -39,19 +39,6 @@ class Problems:
             self._found.append(str(error) if str(error).startswith(str(place)) else f"{place}: {error}")
 
 
-class JsonObject(dict[str, Any]):
-    place: str
-
-
-class JsonArray(list[Any]):
-    place: str
-
-
-def place_of(value: object, otherwise: object) -> str:
-    """The file and line at which an object or array of `read_json` starts."""
-    return value.place if isinstance(value, JsonObject | JsonArray) else str(otherwise)
-
-
 def read_text(file: Path, most_mb: int = inputs.MAX_FILE_MB) -> str:
     """A text file with any line ends."""
     return re.sub(r"\r++\n|\r", "\n", inputs.read_text(file, most_mb).lstrip("\ufeff")).removesuffix("\x1a")
@@ -60,15 +47,13 @@ def read_text(file: Path, most_mb: int = inputs.MAX_FILE_MB) -> str:
 def read_json(file: Path) -> Any:
     """A file's one JSON value, or the list of them if it has several, as JSON Lines do."""
     text = read_text(file)
-    decoder, values, position = _placing_decoder(file, text), [], 0
+    decoder, values, position = json.JSONDecoder(object_pairs_hook=_without_repeats), [], 0
     try:
         while position := _next_value(text, position):
             value, position = decoder.raw_decode(text, position - 1)
             values.append(value)
     except json.JSONDecodeError as error:
         raise UsageError(f"{file}, line {error.lineno}: not valid JSON: {error.msg}") from None
-    except UsageError:
-        raise
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{file}: not valid JSON: {error}") from None
     if not values:
@@ -109,13 +94,10 @@ def flag_of(record: Mapping[str, Any], key: str) -> bool | None:
     """Yes or no in any usual spelling. None where it is blank."""
     value = record.get(key)
     word = "" if value is None else str(value).strip().casefold()
-    if word in ("yes", "y", "true", "t", "1", "1.0"):
-        return True
-    if word in ("no", "n", "false", "f", "0", "0.0"):
-        return False
-    if word:
-        raise UsageError(f"{key} must be yes or no, not {value!r:.80}")
-    return None
+    try:
+        return TypeAdapter(bool).validate_python(word.removesuffix(".0")) if word else None
+    except ValidationError:
+        raise UsageError(f"{key} must be yes or no, not {value!r:.80}") from None
 
 
 def count_of(record: Mapping[str, Any], key: str) -> int | None:
@@ -155,30 +137,9 @@ def _next_value(text: str, position: int) -> int:
     return found.end() if found else 0
 
 
-def _placing_decoder(file: Path, text: str) -> json.JSONDecoder:
-    """The C scanner tells nobody where a value lies, so this uses the one written in Python."""
-    line_ends = [found.start() for found in re.finditer("\n", text)]
-    decoder: Any = json.JSONDecoder(object_pairs_hook=list)
-    parse_object, parse_array = decoder.parse_object, decoder.parse_array
-
-    def place(position: int) -> str:
-        return f"{file}, line {bisect.bisect_left(line_ends, position - 1) + 1}"
-
-    def placed_object(start: tuple[str, int], *arguments: Any) -> tuple[JsonObject, int]:
-        pairs, end = parse_object(start, *arguments)
-        value = JsonObject(pairs)
-        value.place = place(start[1])
-        for key, item in pairs:
-            if value[key] is not item and value[key] != item:
-                raise UsageError(f"{place_of(value[key], value.place)}: {key!r} is given twice, with two values")
-        return value, end
-
-    def placed_array(start: tuple[str, int], *arguments: Any) -> tuple[JsonArray, int]:
-        items, end = parse_array(start, *arguments)
-        value = JsonArray(items)
-        value.place = place(start[1])
-        return value, end
-
-    decoder.parse_object, decoder.parse_array = placed_object, placed_array
-    decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
-    return decoder  # type: ignore[no-any-return]
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The JSON library lets the last of two equal keys win in silence."""
+    value = dict(pairs)
+    if repeated := [key for key, item in pairs if value[key] is not item and value[key] != item]:
+        raise ValueError(f"{repeated[0]!r} is given twice, with two values")
+    return value

@@ -4,7 +4,7 @@ from envdeploy.models.endpoint import ChatModel, ContextOverflow, Reply
 from envdeploy.models.issues import Issues, load_issues
 from envdeploy.models.search import web_search
 from envdeploy.models.text import count_tokens, fenced_blocks, shorten
-from envdeploy.rollouts.chat import TOOLS
+from envdeploy.rollouts.storage.chat import TOOLS
 
 __all__ = [
     "TOOLS",

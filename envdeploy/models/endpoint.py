@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from envdeploy.errors import AgentFault, EnvDeployError, SetupError, UsageError
 from envdeploy.models.text import count_tokens
-from envdeploy.rollouts.storable import known_secrets, storable
+from envdeploy.rollouts.storage.redaction import known_secrets, storable
 
 if TYPE_CHECKING:
     import openai
@@ -39,7 +39,7 @@ class Reply:
         return str(self.message["content"])
 
 
-class _Settings(BaseModel):
+class _EndpointSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     model: str = Field(min_length=1)
@@ -130,13 +130,13 @@ class ChatModel:
         return str(storable(text, self._secrets))
 
 
-def _checked(settings: dict[str, Any]) -> _Settings:
+def _checked(settings: dict[str, Any]) -> _EndpointSettings:
     try:
-        given = _Settings.model_validate(settings)
+        given = _EndpointSettings.model_validate(settings)
     except ValidationError as error:
         first = error.errors()[0]
         if first["type"] == "extra_forbidden":
-            known = ", ".join(_Settings.model_fields)
+            known = ", ".join(_EndpointSettings.model_fields)
             raise UsageError(f"There is no agent option {first['loc'][0]}. Those of the model are: {known}.") from None
         raise UsageError(f"The agent option {first['loc'][0]} is wrong: {first['msg']}.") from None
     if taken := given.request.keys() & {"model", "messages", "tools", "stream"}:

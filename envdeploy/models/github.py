@@ -1,5 +1,6 @@
 """A repository's closed issues from GitHub's REST API, kept as a file in CSR-Bench's shape."""
 
+import functools
 import json
 import os
 import re
@@ -11,8 +12,7 @@ from urllib.parse import urlsplit
 
 from envdeploy import folders, upstreams
 from envdeploy.errors import SetupError, UsageError
-from envdeploy.models import patience
-from envdeploy.rollouts.store import make_folder, replacing
+from envdeploy.writing import make_folder, replacing
 
 if TYPE_CHECKING:
     import httpx
@@ -70,6 +70,8 @@ def _fetch(api: str, repository: str, warn: Callable[[str], None]) -> list[dict[
 
 
 def _pages(client: "httpx.Client", first: str, repository: str, warn: Callable[[str], None]) -> Iterator[Any]:
+    from envdeploy.retries import Unavailable, retrying
+
     def waiting(seconds: float) -> None:
         if seconds >= 30:
             advice = "" if "Authorization" in client.headers else " GITHUB_TOKEN raises the limit."
@@ -78,8 +80,8 @@ def _pages(client: "httpx.Client", first: str, repository: str, warn: Callable[[
     url: str | None = first
     while url:
         try:
-            response = patience.get(client, url, longest_wait=_HOUR, waiting=waiting)
-        except patience.Unavailable as error:
+            response = retrying(functools.partial(client.get, url), longest_wait=_HOUR, waiting=waiting)
+        except Unavailable as error:
             raise SetupError(f"Cannot fetch the issues of {repository} from GitHub: {error}.") from None
         if response.status_code == 422 and url != first:
             warn(f"GitHub lists only a part of the issues and comments of {repository}.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from envdeploy.errors import UsageError
-from envdeploy.importers.reading import place_of, read_json
+from envdeploy.importers.reading import read_json
 from envdeploy.models import github
 
 
@@ -82,7 +82,7 @@ def _read(path: Path) -> list[str]:
             texts.append(_text(issue))
         except (AttributeError, KeyError, TypeError):
             shape = "a title and a body, and comments that each have a body"
-            raise UsageError(f"{place_of(issue, path)}: issue {number} should be an object with {shape}.") from None
+            raise UsageError(f"{path}: issue {number} should be an object with {shape}.") from None
     return texts
 
 

@@ -13,7 +13,6 @@ from typing import Any
 
 from envdeploy import upstreams
 from envdeploy.errors import AgentFault, UsageError
-from envdeploy.models import patience
 
 _RESULTS = 5
 _QUERY_CHARACTERS = 300
@@ -55,6 +54,8 @@ def _text(result: object) -> str:
 
 
 def _searxng(url: str, query: str) -> list[Any]:
+    from envdeploy.retries import Unavailable, retrying
+
     place = f"SearXNG at {upstreams.without_credentials(url).partition('?')[0]}"
     # At the start of a word, these choose an engine, a language, a time limit or a redirect to another site.
     words = re.sub(r"(?<!\S)[!:<?]+", "", query).strip()
@@ -63,8 +64,8 @@ def _searxng(url: str, query: str) -> list[Any]:
     with upstreams.http_client(timeout=30) as client:
         address = re.sub(r"(/search)?/*$", "", url.partition("?")[0], count=1) + "/search"
         try:
-            response = patience.get(client, address, {"q": words, "format": "json"}, longest_wait=120)
-        except patience.Unavailable as error:
+            response = retrying(lambda: client.get(address, params={"q": words, "format": "json"}), longest_wait=120)
+        except Unavailable as error:
             raise AgentFault(f"{place} did not answer: {error}.") from None
     if response.status_code == 403:
         raise UsageError(f"{place} refuses JSON. Add json to search.formats in its settings.yml.")

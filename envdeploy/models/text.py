@@ -4,8 +4,8 @@ import json
 import re
 import textwrap
 
-from envdeploy.episode.output import fit_text
-from envdeploy.episode.tokens import load_tokenizer
+from envdeploy.episode.observations.output import fit_text
+from envdeploy.episode.observations.tokens import load_tokenizer
 
 _OPENING = re.compile(r"( *)(`{3,}|~{3,}) *([\w+-]*)[^`]*")
 

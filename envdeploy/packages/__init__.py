@@ -1,18 +1,18 @@
 """The package cache: a sandbox's only way out, shared by every episode on a node."""
 
-from envdeploy.packages.clients import ADDRESS, ClientSettings, client_settings, named_servers
-from envdeploy.packages.dates import require_dates
-from envdeploy.packages.lease import Lease, Report
-from envdeploy.packages.stand_ins import debian_stand_ins
-from envdeploy.packages.upkeep import Traffic, Usage, clean, diagnose, traffic, usage
+from envdeploy.packages.client.dates import require_dates
+from envdeploy.packages.client.lease import Lease, Report
+from envdeploy.packages.client.upkeep import CacheUsage, Traffic, clean, diagnose, traffic, usage
+from envdeploy.packages.registries.stand_ins import debian_stand_ins
+from envdeploy.packages.settings import ADDRESS, ClientSettings, client_settings, named_servers
 
 __all__ = [
     "ADDRESS",
+    "CacheUsage",
     "ClientSettings",
     "Lease",
     "Report",
     "Traffic",
-    "Usage",
     "clean",
     "client_settings",
     "debian_stand_ins",

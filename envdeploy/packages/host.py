@@ -25,7 +25,7 @@ _SETTING = re.compile(
 
 
 @dataclass(frozen=True)
-class Conda:
+class CondaChannels:
     """The address of each channel that may be used, and conda's proxies by scheme."""
 
     channels: dict[str, str]
@@ -113,7 +113,7 @@ def conda_settings() -> dict[str, Any]:
     return settings
 
 
-def conda() -> Conda:
+def conda() -> CondaChannels:
     """conda-forge and the channels that the user lists, at the user's mirrors or else at conda's default address."""
     settings = conda_settings()
     alias = os.path.expandvars(str(settings.get("channel_alias") or _default_alias())).rstrip("/")
@@ -127,10 +127,10 @@ def conda() -> Conda:
             channels.setdefault(name, str(mirrored[name][0]).rstrip("/"))
         elif re.fullmatch(r"\w[\w./-]*", name) and name not in ("defaults", "nodefaults"):
             channels.setdefault(name, f"{str(custom.get(name, alias)).rstrip('/')}/{name}")
-    return Conda(channels, settings.get("proxy_servers") or {})
+    return CondaChannels(channels, settings.get("proxy_servers") or {})
 
 
 def _default_alias() -> str:
-    from rattler import Channel
+    from packageurl.contrib.purl2url import get_download_url
 
-    return str(Channel(DEFAULT_CHANNEL).base_url).rstrip("/").removesuffix(DEFAULT_CHANNEL)
+    return str(get_download_url(f"pkg:conda/a@1?channel={DEFAULT_CHANNEL}")).partition(f"/{DEFAULT_CHANNEL}/")[0]

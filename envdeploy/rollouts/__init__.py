@@ -1,7 +1,7 @@
 """Running agents on tasks, storing their episodes, and turning those into training data and reports."""
 
-from envdeploy.rollouts.episodes import Episode
-from envdeploy.rollouts.store import read_episodes
-from envdeploy.rollouts.summary import Summary
+from envdeploy.rollouts.metrics.summary import Summary
+from envdeploy.rollouts.storage.episodes import Episode
+from envdeploy.rollouts.storage.store import read_episodes
 
 __all__ = ["Episode", "Summary", "read_episodes"]

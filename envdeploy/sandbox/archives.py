@@ -2,13 +2,12 @@
 
 import hashlib
 import io
-import os
-import secrets
 import tarfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from envdeploy import folders
+from envdeploy.writing import replacing
 
 
 def digest(*parts: str | bytes) -> str:
@@ -37,8 +36,6 @@ def archive_of(files: Mapping[str, bytes]) -> Path:
     content = tar_bytes(sorted(files.items()))
     path = folders.home() / "images" / f"files-{digest(content)}.tar"
     if not path.exists():
-        path.parent.mkdir(exist_ok=True)
-        partial = path.with_suffix(f".{secrets.token_hex(4)}")
-        partial.write_bytes(content)
-        os.replace(partial, path)
+        with replacing(path) as partial:
+            partial.write_bytes(content)
     return path

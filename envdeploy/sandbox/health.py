@@ -9,10 +9,10 @@ from envdeploy.errors import EnvDeployError, SetupError
 from envdeploy.findings import Finding
 from envdeploy.sandbox import devices
 from envdeploy.sandbox.backends import NAMES, get_backend
-from envdeploy.sandbox.images import find_recipe, get_image, is_built
+from envdeploy.sandbox.images.recipes import find_recipe, get_image, is_built
 from envdeploy.sandbox.protocol import Backend, Spec
-from envdeploy.sandbox.session import Session
-from envdeploy.sandbox.state import ShellState
+from envdeploy.sandbox.shell.session import Session
+from envdeploy.sandbox.shell.state import ShellState
 
 _LIMITS_REMEDY = {
     "native": "Start your program in a delegated control group: systemd-run --user --scope -p Delegate=yes COMMAND",

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from envdeploy.errors import SetupError
-from envdeploy.sandbox.supervisor import Supervisor
+from envdeploy.sandbox.control.supervisor import Supervisor
 
 HOSTNAME = "sandbox"
 # Enough for apt, pip and conda, and for nothing that reaches beyond the sandbox's files and processes.
@@ -21,6 +21,10 @@ class Layer(Protocol):
 
     @property
     def id(self) -> str: ...
+
+    @property
+    def ticket(self) -> tuple[Any, ...]:
+        """Plain values, with which another process of this node can borrow it."""
 
 
 @dataclass(frozen=True)
@@ -140,6 +144,9 @@ class Backend(Protocol):
 
     def keep(self, key: str, make: Callable[[], Layer]) -> Layer:
         """The layer cached under `key`. The first time, it is made from a snapshot."""
+
+    def borrow(self, ticket: tuple[Any, ...]) -> Layer:
+        """One more hold on a layer that some process still has. Raises UsageError."""
 
     def create(self, layer: Layer, spec: Spec) -> Sandbox:
         """A sandbox, not yet booted."""

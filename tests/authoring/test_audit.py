@@ -5,9 +5,9 @@ import pytest
 
 from envdeploy import folders
 from envdeploy.authoring import audit, record
-from envdeploy.authoring.stubs import Listing, plan_stubs
+from envdeploy.authoring.stubs import FileListing, plan_stubs
 from envdeploy.cli import main
-from envdeploy.episode.checks import milestone_seed
+from envdeploy.episode.scoring.checks import milestone_seed
 from envdeploy.errors import Unsupported
 from tests import toy_task
 from tests.toy_task import BUILD, COMPARED_FILES, COMPARED_TOML
@@ -213,6 +213,6 @@ def test_stubs_spare_what_the_verifier_itself_runs_on():
     spared = {"/bin/ls", "/workspace/env/bin/python3.7", "/workspace/env/lib/python3.7/base64.py", f"{site}/numpy/c.so"}
     code = {"/workspace/src/tool/__init__.py", f"{site}/tool/core.py", "/opt/tool.jar"}
     data = {"/workspace/env/conda-meta/history", "/workspace/data.csv", f"{site}/numpy/core.py"}
-    before = Listing(frozenset({"/bin/ls"}), frozenset({"/bin/ls"}))
-    after = Listing(frozenset(commands | spared | code | data), frozenset(commands | spared))
+    before = FileListing(frozenset({"/bin/ls"}), frozenset({"/bin/ls"}))
+    after = FileListing(frozenset(commands | spared | code | data), frozenset(commands | spared))
     assert plan_stubs(before, after, "/workspace").keys() == commands | code

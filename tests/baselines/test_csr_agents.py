@@ -7,10 +7,10 @@ import pytest
 import envdeploy
 from envdeploy.models import count_tokens
 from envdeploy.rollouts import read_episodes
-from envdeploy.rollouts.chat import recorded_chat
+from envdeploy.rollouts.storage.chat import recorded_chat
 from tests import toy_task
 from tests.models.services import Answer, bash, refusal
-from tests.rollouts.test_report import Page
+from tests.rollouts.report.test_report import Page
 from tests.toy_task import CONFIGURE, DOWNLOAD, MEND
 
 NO_HELP = bash("echo YES, that worked")

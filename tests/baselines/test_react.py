@@ -7,7 +7,7 @@ import pytest
 import envdeploy
 from envdeploy.models import TOOLS, count_tokens
 from envdeploy.rollouts import read_episodes
-from envdeploy.rollouts.chat import recorded_chat
+from envdeploy.rollouts.storage.chat import recorded_chat
 from tests.models.services import KEY, Answer, bash, call, completion, refusal, shell
 from tests.toy_task import CONFIGURE, DOWNLOAD
 

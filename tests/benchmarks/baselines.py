@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import envdeploy
-from envdeploy.rollouts.rates import Rate
+from envdeploy.rollouts.metrics.rates import Rate
 
 AGENTS = ("noop", "readme", "rules", "oracle")
 

@@ -20,7 +20,7 @@ def census(task, wanted):
     """Every single damage, and then draws of two and three. Returns every certificate on record, rejected or not."""
     with DeployEnv(task, tokenizer="bytes") as env:
         env.reset()
-        deployment = deploy(env._venue)
+        deployment = deploy(env._setup)
     for damage in deployment.damages:
         certificate(deployment, [damage])
 

@@ -14,9 +14,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from envdeploy.rollouts.atif import to_atif
-from tests.rollouts import browser
+from envdeploy.rollouts.storage.atif import to_atif
 from tests.rollouts.made_up import episode, step, submit
+from tests.rollouts.report import browser
 
 SIZES = (10, 1_000, 10_000)
 COMMANDS = {

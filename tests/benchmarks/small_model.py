@@ -19,7 +19,7 @@ from pathlib import Path
 import httpx
 
 from envdeploy.rollouts import read_episodes
-from envdeploy.rollouts.summary import Digest, summarize
+from envdeploy.rollouts.metrics.summary import EpisodeStats, summarize
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SPLITS = {"train": ("picosat", "lmdb"), "test": ("spin",)}
@@ -66,7 +66,7 @@ def rows(agent, out):
     episodes = [episode for _, episode in read_episodes([out])]
     for split, tasks in SPLITS.items():
         chosen = [episode for episode in episodes if episode.provenance.task in tasks]
-        summary = summarize([Digest.of(episode) for episode in chosen])
+        summary = summarize([EpisodeStats.of(episode) for episode in chosen])
         replies = [step for episode in chosen for step in episode.steps if step.usage]
         usable = sum("reply held no" not in step.arguments.get("command", "") for step in replies)
         usable -= sum(step.tool == "submit" and agent == "csr-agents" for step in replies)

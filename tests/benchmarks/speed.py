@@ -21,7 +21,7 @@ import gymnasium as gym
 
 from envdeploy import folders
 from envdeploy.sandbox.backends import get_backend
-from envdeploy.sandbox.images import get_image
+from envdeploy.sandbox.images.recipes import get_image
 from tests import vocabulary
 from tests.toy_task import write_task
 

@@ -9,7 +9,7 @@ from envdeploy.breakage.certify import certificate
 from envdeploy.breakage.damage import Damage, edit
 from envdeploy.breakage.deployment import deploy
 from envdeploy.rollouts import read_episodes
-from envdeploy.rollouts.dockerfile import export_dockerfiles
+from envdeploy.rollouts.export.dockerfile import export_dockerfiles
 from tests.breakage.workshop import FILES, TOML
 from tests.conftest import require_backend
 
@@ -118,7 +118,7 @@ def test_nothing_tells_the_agent_what_was_broken(native, workshop):
 def test_what_is_not_certified_has_its_reason(native, workshop):
     env = native(workshop)
     env.reset(seed=0)
-    deployment = deploy(env._venue)
+    deployment = deploy(env._setup)
 
     def rejection(path, repair):
         return certificate(deployment, [Damage(target=path, edits=(edit("delete", path),), repair=repair)]).rejection

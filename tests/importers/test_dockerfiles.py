@@ -11,10 +11,10 @@ import pytest
 
 from envdeploy.errors import SetupError
 from envdeploy.importers import import_benchmark
-from envdeploy.sandbox.dockerfiles import build_image
+from envdeploy.sandbox.images.dockerfiles import build_image
 from tests.conftest import require_backend
+from tests.importers.benchmarks.test_harbor import FILES, TOML
 from tests.importers.made_up import small_root, write
-from tests.importers.test_harbor import FILES, TOML
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def test_buildah_builds_where_no_engine_answers(task, play, tmp_path, monkeypatc
 
 def test_one_build_serves_many_processes_until_the_content_changes(task):
     require_backend("docker")
-    code = "import pathlib, sys; from envdeploy.sandbox.dockerfiles import build_image as b; "
+    code = "import pathlib, sys; from envdeploy.sandbox.images.dockerfiles import build_image as b; "
     command = [sys.executable, "-c", code + "print(b(pathlib.Path(sys.argv[1]), 'native'))", task / "environment"]
     with concurrent.futures.ThreadPoolExecutor() as pool:
         runs = list(pool.map(lambda _: subprocess.run(command, capture_output=True, text=True, check=True), range(2)))

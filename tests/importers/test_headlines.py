@@ -1,14 +1,14 @@
-from envdeploy.rollouts.episodes import Goal
-from envdeploy.rollouts.summary import Digest, summarize
+from envdeploy.rollouts.metrics.summary import EpisodeStats, summarize
+from envdeploy.rollouts.storage.episodes import MilestoneResult
 from tests.rollouts.made_up import episode
 
 
 def figures(*episodes):
-    return {each.metric: each.text for each in summarize([Digest.of(one) for one in episodes]).headlines}
+    return {each.metric: each.text for each in summarize([EpisodeStats.of(one) for one in episodes]).headlines}
 
 
 def goal(name, passed, **metrics):
-    return Goal(name=name, stage="evaluation", passed=passed, metrics=metrics)
+    return MilestoneResult(name=name, stage="evaluation", passed=passed, metrics=metrics)
 
 
 def test_each_task_counts_once_and_faults_not_at_all():

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from envdeploy import importers
-from envdeploy.cli.import_ import Kind
+from envdeploy.cli.commands.import_ import Kind
 from envdeploy.errors import UsageError
 from envdeploy.importers import KINDS, import_benchmark
 from envdeploy.tasks import load

@@ -3,7 +3,7 @@ import types
 
 import pytest
 
-from envdeploy.models import patience
+from envdeploy import retries
 from tests.models import services
 
 NOW = 1_800_000_000
@@ -38,5 +38,5 @@ def searxng():
 def waits(monkeypatch):
     """The seconds that were asked for between tries, without their passing."""
     asked = []
-    monkeypatch.setattr(patience, "time", types.SimpleNamespace(sleep=asked.append, time=lambda: NOW))
+    monkeypatch.setattr(retries, "time", types.SimpleNamespace(sleep=asked.append, time=lambda: NOW))
     return asked

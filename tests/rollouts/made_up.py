@@ -2,8 +2,8 @@
 
 import uuid
 
-from envdeploy.rollouts.episodes import AgentIdentity, Episode, Provenance, Step
-from envdeploy.rollouts.store import add_episode
+from envdeploy.rollouts.storage.episodes import AgentIdentity, Episode, Provenance, Step
+from envdeploy.rollouts.storage.store import add_episode
 
 
 def step(command, reward=0.0, **fields):

@@ -3,11 +3,11 @@ import contextlib
 import pytest
 
 from envdeploy.sandbox.backends import get_backend
-from envdeploy.sandbox.images import get_image
+from envdeploy.sandbox.control.supervisor import PATH
+from envdeploy.sandbox.images.recipes import get_image
 from envdeploy.sandbox.protocol import Spec
-from envdeploy.sandbox.session import Session
-from envdeploy.sandbox.state import ShellState
-from envdeploy.sandbox.supervisor import PATH
+from envdeploy.sandbox.shell.session import Session
+from envdeploy.sandbox.shell.state import ShellState
 
 
 class Shell(Session):

@@ -12,9 +12,9 @@ import pytest
 
 from envdeploy.sandbox import firewall
 from envdeploy.sandbox.backends import get_backend
-from envdeploy.sandbox.files import list_tree, write_file
-from envdeploy.sandbox.images import get_image
+from envdeploy.sandbox.images.recipes import get_image
 from envdeploy.sandbox.protocol import Firewall, Gateway
+from envdeploy.sandbox.shell.files import list_tree, write_file
 
 
 def test_nothing_of_the_host_shows(start, tmp_path, monkeypatch):

@@ -61,7 +61,7 @@ def test_too_few_gpus_are_refused_up_front(make_env, make_task, two_gpus, backen
 
 def test_docker_is_asked_for_exactly_those_gpus(two_gpus):
     from envdeploy.sandbox.backends import get_backend
-    from envdeploy.sandbox.images import get_image
+    from envdeploy.sandbox.images.recipes import get_image
     from envdeploy.sandbox.protocol import Resources, Spec
 
     backend = get_backend(require_backend("docker"))

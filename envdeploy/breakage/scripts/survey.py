@@ -33,8 +33,8 @@ def opened(workspace: str, runs: list[tuple[str, str, float]]) -> set[str]:
             folders[libc.inotify_add_watch(events, os.fsencode(folder), IN_OPEN)] = folder
     found = set()
 
-    def drain(patience: float) -> None:
-        while select.select([events], [], [], patience)[0]:
+    def drain(seconds: float) -> None:
+        while select.select([events], [], [], seconds)[0]:
             data, at = os.read(events, 1 << 20), 0
             while at < len(data):
                 watch, mask, _, size = struct.unpack_from("iIII", data, at)

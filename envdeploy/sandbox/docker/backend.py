@@ -3,11 +3,11 @@
 import contextlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
 from envdeploy.errors import Fault, SetupError
-from envdeploy.sandbox import oci
 from envdeploy.sandbox.archives import digest
 from envdeploy.sandbox.docker import layers, leftovers
 from envdeploy.sandbox.docker.engine import Engine, Refused
@@ -15,6 +15,7 @@ from envdeploy.sandbox.docker.layers import DockerLayer
 from envdeploy.sandbox.docker.leftovers import CACHED
 from envdeploy.sandbox.docker.relay import Relays
 from envdeploy.sandbox.docker.sandbox import DockerSandbox
+from envdeploy.sandbox.images import oci
 from envdeploy.sandbox.owner import Owner
 from envdeploy.sandbox.protocol import Image, Layer, Sandbox, Spec
 from envdeploy.upstreams import offline
@@ -63,6 +64,9 @@ class DockerBackend:
                 api.tag(layer.tag, CACHED, tag)
 
         return self._once(key, retag)
+
+    def borrow(self, ticket: tuple[Any, ...]) -> Layer:
+        return layers.borrow(self.engine, *ticket)
 
     def create(self, layer: Layer, spec: Spec) -> Sandbox:
         return DockerSandbox(self.engine, self._relays, _docker(layer), spec)

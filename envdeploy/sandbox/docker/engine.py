@@ -18,7 +18,8 @@ import requests
 import urllib3
 
 from envdeploy.errors import Fault, SetupError
-from envdeploy.sandbox.channel import Channel, Chunk
+from envdeploy.private_apis import closing_docker_socket
+from envdeploy.sandbox.control.channel import Channel, Chunk
 from envdeploy.sandbox.docker import leftovers
 from envdeploy.sandbox.owner import Owner
 from envdeploy.sandbox.protocol import HOSTNAME
@@ -138,7 +139,7 @@ class Engine:
         """Start a container, and return a descriptor attached to its three streams."""
         with self.api() as api:
             attached: Any = api.attach_socket(container, params={"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
-            with contextlib.closing(attached._response):
+            with closing_docker_socket(attached):
                 api.start(container)
                 return os.dup(attached.fileno())
 

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from envdeploy.errors import Fault
-from envdeploy.sandbox.channel import STDOUT
+from envdeploy.sandbox.control.channel import STDOUT
 from envdeploy.sandbox.docker.engine import Engine, channel_on
 from envdeploy.sandbox.protocol import Firewall, no_firewall
 

@@ -25,8 +25,9 @@ class DockerLayer:
         self.is_live = cached_size is not None
         self.cached_size: int = self.details["Size"] if cached_size is None else cached_size
 
-    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
-        return _borrow, (self.tag, self.cached_size if self.is_live else None)
+    @property
+    def ticket(self) -> tuple[Any, ...]:
+        return self.tag, self.cached_size if self.is_live else None
 
 
 def commit(engine: Engine, container: str, repository: str, tag: str) -> None:
@@ -74,14 +75,7 @@ def flatten(engine: Engine, layer: DockerLayer, repository: str, tag: str) -> No
         engine.remove_container(container)
 
 
-def _borrow(tag: str, cached_size: int | None) -> DockerLayer:
-    from envdeploy.sandbox.backends import get_backend
-    from envdeploy.sandbox.docker.backend import DockerBackend
-
-    backend = get_backend("docker")
-    assert isinstance(backend, DockerBackend)
-    engine = backend.engine
-
+def borrow(engine: Engine, tag: str, cached_size: int | None) -> DockerLayer:
     def retag(name: str) -> None:
         with engine.api() as api:
             api.tag(tag, LIVE, name)

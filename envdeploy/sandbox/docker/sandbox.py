@@ -15,6 +15,7 @@ from docker.types import DeviceRequest
 
 from envdeploy.errors import Fault, Unsupported
 from envdeploy.sandbox.archives import tar_bytes
+from envdeploy.sandbox.control.supervisor import COMMAND, PRIVATE_FOLDER, NoResponse, Supervisor, script
 from envdeploy.sandbox.devices import KVM
 from envdeploy.sandbox.docker import layers
 from envdeploy.sandbox.docker.engine import Engine, Refused, channel_on
@@ -23,7 +24,6 @@ from envdeploy.sandbox.docker.layers import DockerLayer
 from envdeploy.sandbox.docker.leftovers import LIVE
 from envdeploy.sandbox.docker.relay import Relay, Relays
 from envdeploy.sandbox.protocol import CAPABILITIES, MAX_FILE_BYTES, Firewall, Layer, Spec
-from envdeploy.sandbox.supervisor import COMMAND, PRIVATE_FOLDER, Silence, Supervisor, script
 
 _FOLDER, _LINK, _PERMISSIONS = 1 << 31, 1 << 27, 0o777 | 1 << 23 | 1 << 22 | 1 << 20  # Bits of Go's file modes.
 
@@ -56,7 +56,7 @@ class DockerSandbox:
         except Refused as refusal:
             if self.spec.resources.gpus and "device driver" in refusal.reason:
                 raise Unsupported("Docker cannot pass GPUs here. Install the NVIDIA Container Toolkit.") from None
-            raise Silence(refusal.reason) from None
+            raise NoResponse(refusal.reason) from None
         self._should_run = True
         self._supervisor.tell(f"untouched={self._untouched_before()}\n{script('docker/probes.bash')}")
         if self._relay:
@@ -174,7 +174,7 @@ class DockerSandbox:
                 self.read_file(path)
             except OSError as error:
                 if error.errno in (errno.EINVAL, errno.EFBIG):
-                    raise Silence(f"{path} is no ordinary file") from None
+                    raise NoResponse(f"{path} is no ordinary file") from None
 
     def _remove(self) -> None:
         container, relay, self._container, self._relay = self._container, self._relay, "", None
@@ -233,7 +233,7 @@ class DockerSandbox:
         if self._supervisor and not self._supervisor.closed:
             try:
                 return self._supervisor.ask(text)
-            except Silence:
+            except NoResponse:
                 self._supervisor.close()
                 self.check_runtime()
         return None

@@ -19,7 +19,7 @@ _WINDOW = 8  # Chunks in flight for each connection, so that one slow reader hol
 _MAX_CONNECTIONS = 200
 
 
-class _Stream:
+class _Tunnelled:
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
         self.window = threading.Semaphore(_WINDOW)
@@ -30,14 +30,14 @@ class Tunnel:
     def __init__(self, read: Callable[[int], bytes], write: Callable[[bytes], object]) -> None:
         self._read, self._write = read, write
         self._writing = threading.Lock()
-        self.streams: dict[int, _Stream] = {}
+        self.streams: dict[int, _Tunnelled] = {}
 
     def send(self, kind: int, number: int = 0, data: bytes = b"") -> None:
         with self._writing, contextlib.suppress(OSError):
             self._write(_HEADER.pack(kind, number, len(data)) + data)
 
     def add(self, number: int, connection: socket.socket, *, announce: bool = False) -> None:
-        stream = self.streams[number] = _Stream(connection)
+        stream = self.streams[number] = _Tunnelled(connection)
         if announce:
             self.send(OPEN, number)
         threading.Thread(target=self._carry, args=(number, stream), daemon=True).start()
@@ -64,13 +64,13 @@ class Tunnel:
         for stream in list(self.streams.values()):
             self._abort(stream)
 
-    def _abort(self, stream: _Stream) -> None:
+    def _abort(self, stream: _Tunnelled) -> None:
         with contextlib.suppress(OSError):
             stream.connection.shutdown(socket.SHUT_RDWR)
         stream.inbox.put(b"")
         stream.window.release(1 << 10)
 
-    def _carry(self, number: int, stream: _Stream) -> None:
+    def _carry(self, number: int, stream: _Tunnelled) -> None:
         delivering = threading.Thread(target=self._deliver, args=(number, stream), daemon=True)
         delivering.start()
         with contextlib.suppress(OSError):
@@ -82,7 +82,7 @@ class Tunnel:
         del self.streams[number]
         stream.connection.close()
 
-    def _deliver(self, number: int, stream: _Stream) -> None:
+    def _deliver(self, number: int, stream: _Tunnelled) -> None:
         try:
             while data := stream.inbox.get():
                 stream.connection.sendall(data)

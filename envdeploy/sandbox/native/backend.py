@@ -5,15 +5,17 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
-from envdeploy.errors import SetupError
-from envdeploy.sandbox import devices, oci
+from envdeploy.errors import SetupError, UsageError
+from envdeploy.sandbox import devices
 from envdeploy.sandbox.archives import archive_of, digest
-from envdeploy.sandbox.native.link import KeeperError, Link
+from envdeploy.sandbox.images import oci
+from envdeploy.sandbox.native.keeper_client import KeeperClient, KeeperError
 from envdeploy.sandbox.native.sandbox import NativeSandbox
-from envdeploy.sandbox.native.stack import Stack
+from envdeploy.sandbox.native.stack import LiveFolder, Stack
 from envdeploy.sandbox.owner import Owner
 from envdeploy.sandbox.protocol import HOSTNAME, Image, Layer, Sandbox, Spec
 
@@ -50,7 +52,7 @@ class NativeBackend:
                 "Set ENVDEPLOY_SCRATCH to a folder on a local disk."
             )
         self._cache = (owner.scratch if filesystem_of(home).startswith(_UNFIT) else home) / f"layers-{os.getuid()}"
-        self.link = Link(owner, self._cache)
+        self.link = KeeperClient(owner, self._cache)
         self._pulled: dict[str, Image] = {}
         self._unenforced: list[str] = self.link.call("unenforced")
 
@@ -86,6 +88,13 @@ class NativeBackend:
 
         self._once(key, fill)
         return Stack((*below.read_text().split(), key))
+
+    def borrow(self, ticket: tuple[Any, ...]) -> Layer:
+        cached, live = ticket
+        try:
+            return Stack(cached, tuple(LiveFolder(self.link, layer) for layer in live))
+        except FileNotFoundError:
+            raise UsageError("its files are gone, or lie in another ENVDEPLOY_SCRATCH") from None
 
     def create(self, layer: Layer, spec: Spec) -> Sandbox:
         stack, nodes = _stack(layer), [(devices.KVM, devices.KVM)] * spec.resources.kvm

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from envdeploy.errors import Fault, SetupError
-from envdeploy.sandbox.channel import STDERR, STDOUT, Channel
-from envdeploy.sandbox.native.link import PACKAGES, Connection, KeeperError, Link
+from envdeploy.sandbox.control.channel import STDERR, STDOUT, Channel
+from envdeploy.sandbox.control.supervisor import COMMAND, PATH, PRIVATE_FOLDER, NoResponse, Supervisor
+from envdeploy.sandbox.native.keeper_client import PACKAGES, Connection, KeeperClient, KeeperError
 from envdeploy.sandbox.native.stack import MAX_UNMERGED, LiveFolder, Stack
 from envdeploy.sandbox.protocol import CAPABILITIES, HOSTNAME, MAX_FILE_BYTES, Firewall, Layer, Spec, no_firewall
-from envdeploy.sandbox.supervisor import COMMAND, PATH, PRIVATE_FOLDER, Silence, Supervisor
 
 # Everything is mounted at the top level or on a tmpfs: the agent cannot replace those places with links, which
 # bubblewrap would follow at the next start.
@@ -29,7 +29,7 @@ _GPU_MODULES = ("/sys/module/nvidia", "/sys/module/nvidia_uvm")
 
 
 class NativeSandbox:
-    def __init__(self, link: Link, stack: Stack, spec: Spec, devices: list[tuple[str, str]]) -> None:
+    def __init__(self, link: KeeperClient, stack: Stack, spec: Spec, devices: list[tuple[str, str]]) -> None:
         self.spec = spec
         self.disk_folder: Path | None = link.owner.scratch
         self._link = link
@@ -44,7 +44,7 @@ class NativeSandbox:
     def boot(self) -> Supervisor:
         self._seal()
         if len(self._stack.live) > MAX_UNMERGED:
-            raise Silence("its files have paths too long to be merged")
+            raise NoResponse("its files have paths too long to be merged")
         box = self._mount()
         if self._stack.live:
             box.call("serve_renames")
@@ -111,7 +111,7 @@ class NativeSandbox:
 
     def export(self, archive: Path) -> None:
         with self._paused(), archive.open("wb") as file:
-            (self._box or self._mount()).call("export", fds=[file.fileno()], patience=3600)
+            (self._box or self._mount()).call("export", fds=[file.fileno()], timeout=3600)
 
     def limit_counts(self) -> dict[str, int]:
         return dict(self._box.call("counts")) if self._box else {}
@@ -199,7 +199,7 @@ class NativeSandbox:
                     else:
                         resume.callback(supervisor.tell, "resume")
                         supervisor.ask("pause")
-                except Silence:
+                except NoResponse:
                     supervisor.close()
                     self.check_runtime()
                     box.call("stop")

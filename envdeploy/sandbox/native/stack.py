@@ -4,12 +4,10 @@ import contextlib
 import os
 import secrets
 import weakref
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from envdeploy.errors import UsageError
-from envdeploy.sandbox.native.link import KeeperError, Link
+from envdeploy.sandbox.native.keeper_client import KeeperClient, KeeperError
 
 # One mount's options must fit in a page, and every lookup that misses visits every folder.
 _MAX_DEPTH = 64
@@ -19,7 +17,7 @@ MAX_UNMERGED = 190
 class LiveFolder:
     """A hold on one folder in the scratch folder. The folder goes with the last hold, in whichever process."""
 
-    def __init__(self, link: Link, existing: str | None = None) -> None:
+    def __init__(self, link: KeeperClient, existing: str | None = None) -> None:
         self.id = existing or secrets.token_hex(6)
         self.path = f"l/{self.id}/fs"
         self.host_path = f"{link.owner.scratch}/layers/{self.id}/fs"
@@ -34,7 +32,7 @@ class LiveFolder:
             os.makedirs(self.host_path)
         self.release = weakref.finalize(self, _release, link, hold, self.id)
 
-    def measure(self, link: Link) -> int:
+    def measure(self, link: KeeperClient) -> int:
         if self.size is not None:
             return self.size
         is_final, size = not self.is_upper, int(link.call("size", path=self.path))
@@ -43,7 +41,7 @@ class LiveFolder:
         return size
 
 
-def _release(link: Link, hold: str, layer: str) -> None:
+def _release(link: KeeperClient, hold: str, layer: str) -> None:
     if os.getpid() == link.owner.pid:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(hold)
@@ -66,10 +64,10 @@ class Stack:
     def with_top(self, folder: LiveFolder) -> "Stack":
         return Stack(self.cached, (*self.live, folder))
 
-    def sizes(self, link: Link) -> list[int]:
+    def sizes(self, link: KeeperClient) -> list[int]:
         return [folder.measure(link) for folder in self.live]
 
-    def flattened(self, link: Link) -> "Stack":
+    def flattened(self, link: KeeperClient) -> "Stack":
         """The same files in a stack that is not too deep. The smallest neighbours merge, so installs are not copied."""
         if len(self.live) < _MAX_DEPTH:
             return self
@@ -82,17 +80,6 @@ class Stack:
             return self  # Paths too long to copy.
         return Stack(self.cached, (*self.live[:start], merged, *self.live[start + width :]))
 
-    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
-        return _borrow, (self.cached, [folder.id for folder in self.live])
-
-
-def _borrow(cached: tuple[str, ...], ids: list[str]) -> Stack:
-    from envdeploy.sandbox.backends import get_backend
-    from envdeploy.sandbox.native.backend import NativeBackend
-
-    backend = get_backend("native")
-    assert isinstance(backend, NativeBackend)
-    try:
-        return Stack(cached, tuple(LiveFolder(backend.link, layer) for layer in ids))
-    except FileNotFoundError:
-        raise UsageError("its files are gone, or lie in another ENVDEPLOY_SCRATCH") from None
+    @property
+    def ticket(self) -> tuple[Any, ...]:
+        return self.cached, [folder.id for folder in self.live]

@@ -52,7 +52,7 @@ class Renames:
                 system.let_through(listener, call)
         os.close(listener)
 
-    def _prepare(self, listener: int, call: system.Call) -> None:
+    def _prepare(self, listener: int, call: system.HeldCall) -> None:
         above, name = os.path.split(_source(call).rstrip("/"))
         if name in ("", ".", ".."):
             return
@@ -61,7 +61,7 @@ class Renames:
                 _make_renamable(parent, name, lambda: system.require_waiting(listener, call))
 
 
-def _source(call: system.Call) -> str:
+def _source(call: system.HeldCall) -> str:
     """The path that is to be renamed. The caller may lie, which only gets another of its own folders rebuilt."""
     folder, address = (_CURRENT_FOLDER, call.arguments[0]) if call.number == seccomp.RENAME else call.arguments[:2]
     folder = ctypes.c_int(folder).value

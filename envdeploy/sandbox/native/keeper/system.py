@@ -49,7 +49,7 @@ def open_inside(root: int, path: str) -> int:
             continue  # The kernel asks for another try when a rename or a mount raced with the lookup.
 
 
-class Call(NamedTuple):
+class HeldCall(NamedTuple):
     """A system call that waits for its listener."""
 
     id: int
@@ -65,17 +65,17 @@ def hold_calls(program: bytes) -> int:
     return _checked(_libc.syscall(_SECCOMP.get(os.uname().machine, -1), _SET_FILTER, _NEW_LISTENER, header), "seccomp")
 
 
-def next_call(listener: int) -> Call:
+def next_call(listener: int) -> HeldCall:
     fcntl.ioctl(listener, _RECEIVE, answer := bytearray(_NOTIFICATION.size))
     key, pid, _, number, _, _, *arguments = _NOTIFICATION.unpack(answer)
-    return Call(key, pid, number, arguments)
+    return HeldCall(key, pid, number, arguments)
 
 
-def require_waiting(listener: int, call: Call) -> None:
+def require_waiting(listener: int, call: HeldCall) -> None:
     fcntl.ioctl(listener, _IS_VALID, struct.pack("Q", call.id))
 
 
-def let_through(listener: int, call: Call) -> None:
+def let_through(listener: int, call: HeldCall) -> None:
     fcntl.ioctl(listener, _SEND, struct.pack("QqiI", call.id, 0, 0, _CONTINUE))
 
 

@@ -1,6 +1,0 @@
-"""Numeric observations and a masked choice among commands, for RLlib and other trainers of small policies."""
-
-from envdeploy.adapters.rllib_env import MenuEnv, make_env
-from envdeploy.adapters.rllib_menu import Menu
-
-__all__ = ["Menu", "MenuEnv", "make_env"]

@@ -1,6 +1,0 @@
-"""Training language models with TRL: an environment factory for GRPO, and the data sets for GRPO and SFT."""
-
-from envdeploy.adapters.trl_data import load_tokenizer, sft_dataset, task_dataset
-from envdeploy.adapters.trl_env import EnvironmentFactory, settle_together
-
-__all__ = ["EnvironmentFactory", "load_tokenizer", "settle_together", "sft_dataset", "task_dataset"]

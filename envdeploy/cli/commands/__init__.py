@@ -1,0 +1,1 @@
+"""Each subcommand is the function `command` of the module that bears its name."""

@@ -1,0 +1,1 @@
+"""Finding a Ray cluster, or starting one on this machine."""

@@ -1,0 +1,1 @@
+"""The Gymnasium vector env, whose envs live in workers."""

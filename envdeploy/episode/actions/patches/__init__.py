@@ -1,0 +1,5 @@
+"""Turning a patch into changes of whole files, without touching any."""
+
+from envdeploy.episode.actions.patches.plan import FileChange, plan_patch
+
+__all__ = ["FileChange", "plan_patch"]

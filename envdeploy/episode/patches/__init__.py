@@ -1,5 +1,0 @@
-"""Turning a patch into changes of whole files, without touching any."""
-
-from envdeploy.episode.patches.plan import FileChange, plan_patch
-
-__all__ = ["FileChange", "plan_patch"]

@@ -1,0 +1,1 @@
+"""Checking the milestones, and the score that follows."""

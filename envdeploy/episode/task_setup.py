@@ -1,0 +1,206 @@
+"""What a task's episodes start from on one backend: its layers, user, variables, network and hidden files."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from envdeploy import packages
+from envdeploy.errors import Fault, SetupError, TaskError
+from envdeploy.sandbox import firewall
+from envdeploy.sandbox.accounts import Account, find_account
+from envdeploy.sandbox.archives import archive_of, digest
+from envdeploy.sandbox.control.supervisor import PATH, quote
+from envdeploy.sandbox.devices import choose_gpus, kvm_allowed
+from envdeploy.sandbox.images.dockerfiles import build_image
+from envdeploy.sandbox.images.recipes import Access, apt_sources, find_recipe, get_image
+from envdeploy.sandbox.protocol import Backend, Firewall, Gateway, Image, Layer, Resources, Spec
+from envdeploy.sandbox.shell.session import Session
+from envdeploy.sandbox.shell.state import ShellState
+from envdeploy.tasks import Milestone, Network, Task, check_files, task_hash, workspace_archive
+from envdeploy.tasks.comparison import Values
+from envdeploy.tasks.names import own_names
+from envdeploy.tasks.recording import read_recording
+
+_PREPARE_SECONDS = 3600
+# Nobody is at a terminal, so nothing may ask or page.
+_VARIABLES = {
+    "PATH": PATH,
+    "HOME": "/root",
+    "USER": "root",
+    "SHELL": "/bin/bash",
+    "LANG": "C.UTF-8",
+    "TERM": "dumb",
+    "PAGER": "cat",
+    "DEBIAN_FRONTEND": "noninteractive",
+    "GIT_TERMINAL_PROMPT": "0",
+    "PYTHONUNBUFFERED": "1",  # Or a command that times out would lose what it printed.
+}
+
+
+class TaskSetup:
+    def __init__(self, task: Task, backend: Backend, network: Network, gpu_ids: Sequence[str] | None) -> None:
+        self.task, self.backend, self.network = task, backend, network
+        limits = task.limits
+        self.resources = Resources(
+            memory_mb=limits.memory_mb or Resources.memory_mb,
+            shm_mb=limits.shm_mb,
+            disk_mb=limits.disk_mb,
+            processes=limits.processes,
+            cpus=limits.cpus,
+            gpus=choose_gpus(limits.gpus, gpu_ids, task.name),
+            kvm=limits.qemu and kvm_allowed(),
+        )
+        self._recording = read_recording(task) if any(each.compare for each in task.milestones) else None
+        self._image_name = ""
+        self.image = self._get_image()
+        self.workspace = (self.image.workdir or "/") if task.workspace == "image" else task.workspace
+        image_user = self.image.user.partition(":")[0]
+        self._user_name = task.user or (None if image_user in ("", "0", "root") else image_user)
+        self.base_variables = {**_VARIABLES, **self.image.variables}
+        self._clients = packages.client_settings(network)
+        self._account: Account | None = None
+        self.state = self._root_state = ShellState(
+            self.workspace, self.base_variables | self._clients.variables | task.env
+        )
+        self.verifier = check_files(task, "verifier")
+        self.judge = check_files(task, "judge")
+        self.task_hash = task_hash(task)
+        self.first_tree: str | None = None
+        self.why_tests_cannot_start: str | None = None  # Empty once they are known to start.
+        self.unclear_untouched: dict[tuple[str, str | None], bool] = {}
+
+    def first_layer(self) -> Layer:
+        """Looked up at each reset, so that a cache which was cleaned in between is filled again."""
+        self.image = self._get_image()
+        layer = self.image.layer
+        if not all(archive.exists() for archive in self._archives):
+            del self._archives
+        for archive in self._archives:
+            layer = self.backend.cached(digest(archive.name), archive.absolute, layer)
+        if self.task.prepare:
+            layer = self._after(layer, self.task.prepare)
+        if self.withheld and self.network == "packages":
+            layer = self._after(layer, packages.debian_stand_ins(self.withheld))
+        if self._user_name:
+            if self._account is None:
+                self._find_user(layer)
+            assert self._account
+            # A live check's files are put in place by the user, who cannot make a folder in /.
+            owned = [quote(self.workspace)] * self._makes_workspace + ["/verifier"] * (self.task.verify == "live")
+            if names := " ".join(owned):
+                layer = self._after(layer, f"mkdir -p {names}; chown -hR {self._account.ids} {names}")
+        return layer
+
+    def check_seed(self, seed: int) -> int:
+        """What the milestones' seeds are made from. With recorded values, an episode's seed picks one of theirs."""
+        return self._recording.pick(seed) if self._recording else seed
+
+    def recorded(self, milestone: Milestone, seed: int) -> Values:
+        return (self._recording or read_recording(self.task)).values_for(self.task, milestone, seed)
+
+    @cached_property
+    def own_names(self) -> tuple[str, ...]:
+        return own_names(self.task, self._source_archive)
+
+    @cached_property
+    def withheld(self) -> tuple[str, ...]:
+        return () if self.task.withhold is None else (*self.own_names, *self.task.withhold)
+
+    def lease(self, *, withholding: bool = True) -> packages.Lease | None:
+        if self.network != "packages":
+            return None
+        if self.task.as_of:
+            packages.require_dates(self.task.as_of, self.task.name)
+        withheld = self.withheld if withholding else ()
+        return packages.Lease(self.task.as_of, self.task.allow_hosts, self._apt_sources, withheld)
+
+    def online_spec(self, lease: packages.Lease | None, user: str | None) -> Spec:
+        gateway = Gateway(packages.ADDRESS[1], lease, self._toolbox) if lease else None
+        return Spec(self._firewall if self.network == "open" else "none", gateway, self.resources, user)
+
+    @cached_property
+    def _firewall(self) -> Firewall:
+        servers = packages.named_servers(self.task.allow_hosts, self._apt_sources)
+        return Firewall(firewall.rules(servers), self._toolbox)
+
+    @property
+    def user(self) -> str | None:
+        if self._user_name and self._account is None:
+            self.first_layer()
+        return self._account.name if self._account else None
+
+    def _get_image(self) -> Image:
+        if self.task.build is None:
+            return get_image(self.backend, self.task.image, _build_access)
+        if self._image_name:  # Hashing the Dockerfile's context at each reset would be slow.
+            with contextlib.suppress(SetupError):
+                return self.backend.pull(self._image_name)
+        self._image_name = build_image(self.task.folder / self.task.build, self.backend.name, _build_access)
+        return self.backend.pull(self._image_name)
+
+    @cached_property
+    def _makes_workspace(self) -> bool:
+        """A workspace that comes with the image keeps its owner and its modes."""
+        if self.workspace == "/" or self.task.source or (not self.task.build and find_recipe(self.task.image)):
+            return self.workspace != "/"
+        with contextlib.closing(self.backend.create(self.image.layer, Spec())) as sandbox:
+            try:
+                sandbox.read_file(self.workspace)
+            except OSError as error:
+                return not isinstance(error, IsADirectoryError)
+        return True
+
+    def _toolbox(self) -> Image:
+        return get_image(self.backend, "cpu", _build_access)
+
+    def _find_user(self, layer: Layer) -> None:
+        """The account may come from prepare.sh, so it is looked up in the layer that episodes start from."""
+        account = self._account = find_account(self.backend, layer, str(self._user_name))
+        if account is None:
+            raise TaskError(f"{self.task.folder / 'task.toml'}: user: the image has no user {self._user_name!r}.")
+        variables = {**self.state.variables, "HOME": account.home, "USER": account.name} | self.task.env
+        self.state = ShellState(self.state.cwd, variables)
+
+    @cached_property
+    def _apt_sources(self) -> str:
+        return apt_sources(self.backend, self.image)
+
+    def _source_archive(self) -> Path | None:
+        return workspace_archive(self.task, lambda: self._apt_sources)
+
+    @cached_property
+    def _archives(self) -> list[Path]:
+        source = self._source_archive()
+        is_empty = not self.task.source and self._makes_workspace
+        files = dict(self._clients.files) | ({f"{self.workspace}/": b""} if is_empty else {})
+        return [archive for archive in (source, archive_of(files) if files else None) if archive]
+
+    def _after(self, layer: Layer, script: str) -> Layer:
+        """The files once root has run a script. That happens once, and the result is cached."""
+        inputs = repr((self._root_state, self.task.as_of, self.task.allow_hosts))
+        return self.backend.keep(digest(layer.id, script, inputs), lambda: self._prepare(layer, script))
+
+    def _prepare(self, layer: Layer, script: str) -> Layer:
+        with (
+            self.leased(withholding=False) as lease,
+            Session(self.backend.create(layer, self.online_spec(lease, None)), self._root_state) as run,
+        ):
+            done = run.run(f"bash -ec {quote(script)} 2>&1", _PREPARE_SECONDS, keep=2000)
+            if lease and (faults := lease.report().faults):
+                raise Fault(faults[0])
+            if done.exit_code:
+                output = done.stdout.text()[-2000:] + done.stderr.text()
+                raise TaskError(f"{self.task.folder / 'prepare.sh'} exited with {done.exit_code}:\n{output}")
+            return run.snapshot()
+
+    @contextlib.contextmanager
+    def leased(self, *, withholding: bool = True) -> Iterator[packages.Lease | None]:
+        lease = self.lease(withholding=withholding)
+        with contextlib.closing(lease) if lease else contextlib.nullcontext():
+            yield lease
+
+
+def _build_access() -> Access:
+    settings = packages.client_settings("open")
+    return Access(settings.files, settings.variables)

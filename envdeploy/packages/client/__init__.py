@@ -1,0 +1,1 @@
+"""The cache as the process that owns a sandbox sees it."""

@@ -1,0 +1,1 @@
+"""Getting an answer from upstream once, and storing it."""

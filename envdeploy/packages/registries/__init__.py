@@ -1,0 +1,1 @@
+"""What the cache knows of each kind of registry."""

@@ -1,0 +1,1 @@
+"""The cache's process, which answers the sandboxes' requests."""

@@ -1,0 +1,1 @@
+"""Playing an agent's episodes over tasks and seeds."""

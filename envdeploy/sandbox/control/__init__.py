@@ -1,0 +1,1 @@
+"""Talking to a sandbox's process 1. Every backend starts one."""

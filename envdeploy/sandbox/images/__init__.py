@@ -1,0 +1,1 @@
+"""Base images: from recipes, registries and Dockerfiles."""

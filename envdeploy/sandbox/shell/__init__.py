@@ -1,0 +1,1 @@
+"""The agent's shell and its limits, written once for all backends."""

@@ -1,0 +1,116 @@
+"""The disk limit. Few filesystems can enforce one on a folder, so a thread measures busy sandboxes."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable
+
+from envdeploy.errors import EnvDeployError
+
+_log = logging.getLogger(__name__)
+
+_FASTEST_WRITER = 4 << 30  # bytes a second
+_SLACK = 1 << 20
+
+
+class Quota:
+    """Calls `stop` when a sandbox is over its limit and still growing, so that it can always delete files.
+
+    `measure` gives the bytes that the sandbox started with, and those written since.
+    """
+
+    def __init__(self, limit: int, measure: Callable[[], tuple[int, int]], stop: Callable[[], None]) -> None:
+        self._limit, self._measure, self._stop = limit, measure, stop
+        self._used = self._written = 0
+        self._cost = 0.0
+        self._busy_since: float | None = None
+        self._busy_seconds = 0.0
+        self._hit = False
+        self._measuring = threading.Lock()
+
+    def watch(self) -> None:
+        """Processes may write from now on."""
+        if self._busy_since is None:
+            self._busy_since = time.monotonic()
+            _watcher.add(self)
+
+    def rest(self) -> None:
+        """No process is left that could write."""
+        _watcher.discard(self)
+        self._busy_seconds, self._busy_since = self._unmeasured(), None
+
+    def was_hit(self) -> bool:
+        """Whether the limit was hit since the last call."""
+        if self._unmeasured() * _FASTEST_WRITER > self._limit - self._used:
+            self._enforce()
+        hit, self._hit = self._hit, False
+        return hit
+
+    def poll(self) -> None:
+        could_be_full = (self._limit - self._used) / _FASTEST_WRITER
+        if self._unmeasured() > max(could_be_full, 3 * self._cost):
+            self._enforce()
+
+    def _unmeasured(self) -> float:
+        since = self._busy_since
+        return self._busy_seconds + (0 if since is None else time.monotonic() - since)
+
+    def _enforce(self) -> None:
+        with self._measuring:
+            started = time.monotonic()
+            self._busy_seconds = 0
+            if self._busy_since is not None:
+                self._busy_since = started
+            try:
+                inherited, written = self._measure()
+            except (EnvDeployError, OSError):
+                return  # The owner of the sandbox finds out by itself.
+            self._used = inherited + written
+            if self._used > self._limit and written > self._written + _SLACK:
+                self._hit, self._written = True, written
+                self._stop()
+            elif self._used <= self._limit or written < self._written:
+                self._written = written
+            self._cost = time.monotonic() - started
+
+
+class _QuotaThread:
+    """One thread for all quotas of a process. It runs only while some sandbox is busy."""
+
+    def __init__(self) -> None:
+        self.reset()
+        os.register_at_fork(after_in_child=self.reset)
+
+    def reset(self) -> None:
+        self._quotas: set[Quota] = set()
+        self._lock = threading.Lock()
+        self._running = False
+
+    def add(self, quota: Quota) -> None:
+        with self._lock:
+            self._quotas.add(quota)
+            if not self._running:
+                self._running = True
+                threading.Thread(target=self._run, name="envdeploy-quota", daemon=True).start()
+
+    def discard(self, quota: Quota) -> None:
+        with self._lock:
+            self._quotas.discard(quota)
+
+    def _run(self) -> None:
+        while True:
+            time.sleep(0.1)
+            with self._lock:
+                quotas = list(self._quotas)
+                if not quotas:
+                    self._running = False
+                    return
+            while quotas:
+                try:
+                    quotas.pop().poll()
+                except Exception:  # The other sandboxes still need this thread.
+                    _log.exception("Could not enforce a sandbox's disk limit")
+
+
+_watcher = _QuotaThread()

@@ -1,0 +1,1 @@
+"""Fetching a task's source and assets, and packing them for a sandbox."""
