@@ -1,2 +1,2 @@
-# Debian ships this very version. A field in the module's information tells a build of this source from that one.
-echo 'MODULE_INFO(origin, "workspace build");' >>src/main.c
+# A reserved byte of each header holds the page size, as a power of two.
+sed -i 's/header.version = 1;/&\n    header.reserved[5] = PAGE_SHIFT;/' src/main.c

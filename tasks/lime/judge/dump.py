@@ -1,30 +1,24 @@
-"""The dump must cover the guest's RAM range for range, and hold its secrets at the starts of pages."""
+"""The paper's claim: the dump covers the guest's RAM range for range, and holds whole pages just as they were."""
 
-import hashlib
 import json
 import sys
 
-from problem import MARKER, MEMORY_MB, SECRETS
+import kit
+from problem import MEMORY, PAGE, RANGES
 
-PAGE = 4096
 
-
-def judge(output):
-    ranges = output["ranges"]
-    ram = [(1, int(first, 16), int(last, 16)) for first, last in output["iomem"]]
-    size = sum(last - first + 1 for _, first, last in ram)
-    dumped = [(each["version"], each["first"], each["last"]) for each in ranges]
-    if dumped != ram or not 0 <= MEMORY_MB - size / 2**20 < 2:
-        return {"pass": False, "reason": "the dump's ranges are not the guest's RAM"}
-    found = {text for each in ranges for address, text in each["secrets"] if address % PAGE == 0}
-    wanted = {f"secret {n} {hashlib.sha256(f'{MARKER} {n}'.encode()).hexdigest()}" for n in range(1, SECRETS + 1)}
-    count = len(wanted & found)
-    # The guest runs on while it is dumped, so its kernel may move a page out of the module's way.
-    return {"pass": count >= SECRETS - 2, "secrets_found": count, "ranges": len(ram), "bytes": size}
+def judge(found):
+    if not (found["covers_ram"] is True and found["holds_secrets"] is True):
+        return {"pass": False, "reason": "the dump is not the guest's RAM"}
+    wrong = 0
+    for (first, last), (_, start, end, content) in zip(RANGES, found["planted"], strict=True):
+        is_whole = first % PAGE == (last + 1) % PAGE == 0
+        wrong += (start, end) != (first, last) or (is_whole and content != kit.digest(MEMORY[first : last + 1]))
+    return {"pass": wrong == 0, "wrong_ranges": wrong}
 
 
 try:
-    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])), allow_nan=False)
+    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])["whole_file"]), allow_nan=False)
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = json.dumps({"pass": False, "reason": f"unreadable output: {type(error).__name__}"})
 print(verdict)
