@@ -6,7 +6,8 @@ unexport PYTHONDONTWRITEBYTECODE
 # Runs a command with a Docker engine: the machine's own, or else one started for it, if that is possible.
 WITH_DOCKER := $(BIN)/python -m tests.engine
 
-.PHONY: demo setup trainers test test-all lint formats rootless cgroup2 install-check audit census bench bench-cache \
+.PHONY: demo setup trainers test test-all lint formats rootless cgroup2 install-check lower-bounds audit \
+	census bench bench-cache \
 	bench-vector bench-episodes bench-learning bench-baselines bench-small-model soak load
 
 demo: setup
@@ -49,6 +50,13 @@ cgroup2: setup
 
 install-check: setup
 	bash tests/platforms/installed.sh
+
+# The tests, with the oldest release of each dependency that pyproject.toml allows.
+lower-bounds: setup
+	mkdir -p .cache && $(BIN)/python -m tests.lower_bounds > .cache/lower-bounds.txt
+	$(PYTHON) -m venv --clear .cache/oldest
+	.cache/oldest/bin/pip install --quiet --no-compile --constraint .cache/lower-bounds.txt --editable '.[dev]'
+	.cache/oldest/bin/pytest -m 'not slow' --numprocesses 3 --dist loadfile $(ARGS)
 
 audit: setup
 	$(BIN)/envdeploy audit --all --json | $(BIN)/python -m tests.certified --write

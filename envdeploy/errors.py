@@ -1,5 +1,8 @@
 """Every error that envdeploy raises on purpose."""
 
+import difflib
+from collections.abc import Iterable
+
 
 class EnvDeployError(Exception):
     """The root. Its message says what was wrong, where, and what to do."""
@@ -27,3 +30,9 @@ class AgentFault(EnvDeployError):
 
 class Unsupported(SetupError):
     """The task needs hardware or a feature that this machine or backend does not have."""
+
+
+def suggestion(word: str, known: Iterable[str], otherwise: str = "", cutoff: float = 0.6) -> str:
+    """For the end of a message about a name that is not known."""
+    near = difflib.get_close_matches(word, list(known), n=1, cutoff=cutoff)
+    return f"Did you mean {near[0]}?" if near else otherwise

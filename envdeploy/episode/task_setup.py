@@ -10,6 +10,7 @@ from envdeploy.errors import Fault, SetupError, TaskError
 from envdeploy.sandbox import firewall
 from envdeploy.sandbox.accounts import Account, find_account
 from envdeploy.sandbox.archives import archive_of, digest
+from envdeploy.sandbox.backends import get_backend
 from envdeploy.sandbox.control.supervisor import PATH, quote
 from envdeploy.sandbox.devices import choose_gpus, kvm_allowed
 from envdeploy.sandbox.images.dockerfiles import build_image
@@ -132,11 +133,11 @@ class TaskSetup:
 
     def _get_image(self) -> Image:
         if self.task.build is None:
-            return get_image(self.backend, self.task.image, _build_access)
+            return get_image(self.backend, self.task.image, build_access)
         if self._image_name:  # Hashing the Dockerfile's context at each reset would be slow.
             with contextlib.suppress(SetupError):
                 return self.backend.pull(self._image_name)
-        self._image_name = build_image(self.task.folder / self.task.build, self.backend.name, _build_access)
+        self._image_name = build_image(self.task.folder / self.task.build, self.backend.name, build_access)
         return self.backend.pull(self._image_name)
 
     @cached_property
@@ -152,7 +153,7 @@ class TaskSetup:
         return True
 
     def _toolbox(self) -> Image:
-        return get_image(self.backend, "cpu", _build_access)
+        return get_image(self.backend, "cpu", build_access)
 
     def _find_user(self, layer: Layer) -> None:
         """The account may come from prepare.sh, so it is looked up in the layer that episodes start from."""
@@ -201,6 +202,11 @@ class TaskSetup:
             yield lease
 
 
-def _build_access() -> Access:
+def build_access() -> Access:
     settings = packages.client_settings("open")
     return Access(settings.files, settings.variables)
+
+
+def image_apt_sources(task: Task) -> str:
+    backend = get_backend("auto")
+    return apt_sources(backend, get_image(backend, task.image, build_access))

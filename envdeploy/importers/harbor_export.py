@@ -4,18 +4,19 @@ import inspect
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from shlex import quote
 from typing import Any
 
-from envdeploy import packages
+from envdeploy.episode.task_setup import build_access, image_apt_sources
 from envdeploy.errors import UsageError
 from envdeploy.importers.hidden import script
 from envdeploy.importers.reading import Problems
 from envdeploy.importers.task_writer import EXPORTED, Content, Draft, Written, write_folders
 from envdeploy.sandbox.backends import get_backend
 from envdeploy.sandbox.images import recipes
+from envdeploy.sandbox.images.dockerfile_text import env_lines, quoted
 from envdeploy.tasks import Task, check_files, comparison, hidden_files, load, sealing, task_hash, workspace_archive
 from envdeploy.tasks.recording import read_recording
 
@@ -138,10 +139,10 @@ def _seals(task: Task) -> dict[str, Any]:
 def _environment(task: Task, self_contained: bool) -> dict[str, Content]:
     """The Dockerfile and its context. It holds none of this machine's mirrors or certificates, since it is shared."""
     files: dict[str, Content] = {}
-    lines = [*_base(task, self_contained, files), "", "# The task.", *_env(_VARIABLES | task.env)]
+    lines = [*_base(task, self_contained, files), "", "# The task.", *env_lines(_VARIABLES | task.env)]
     if task.workspace != "image":
-        lines.append(f"WORKDIR {_quoted(task.workspace)}")
-    if archive := workspace_archive(task, lambda: _apt_sources(task)):
+        lines.append(f"WORKDIR {quoted(task.workspace)}")
+    if archive := workspace_archive(task, lambda: image_apt_sources(task)):
         files["environment/workspace.tar"] = archive
         lines.append("ADD workspace.tar /")
     if task.prepare:
@@ -165,13 +166,11 @@ def _base(task: Task, self_contained: bool, files: dict[str, Content]) -> list[s
             raise UsageError(f"its image {task.image} can be exported only as a name that Docker pulls")
         return [f"FROM {task.image}", "USER root"]
     if self_contained:
-        recipes.get_image(get_backend("auto"), task.image, _build_access)
+        recipes.get_image(get_backend("auto"), task.image, build_access)
         files["environment/image.tar"] = recipes.archive_path(recipe)
-        return ["FROM scratch", "ADD image.tar /", *_env(recipe.variables)]
-    base, steps = task.image, list[tuple[str, str]]()
-    while parent := recipes.find_recipe(base):
-        base, steps = parent.base, [*parent.steps, *steps]
-    lines = [f"ARG BASE={base}", "FROM ${BASE}", *_env(_VARIABLES | dict(recipe.variables))]
+        return ["FROM scratch", "ADD image.tar /", *env_lines(recipe.variables)]
+    base, steps = recipe.unrolled()
+    lines = [f"ARG BASE={base}", "FROM ${BASE}", *env_lines(_VARIABLES | dict(recipe.variables))]
     for number, (title, text) in enumerate(steps, start=1):
         lines += ["", f"# The image {task.image}: {title}.", *_run(f"image-{number}.sh", text, "-eu", files)]
     return lines
@@ -180,23 +179,3 @@ def _base(task: Task, self_contained: bool, files: dict[str, Content]) -> list[s
 def _run(name: str, text: str, flags: str, files: dict[str, Content]) -> list[str]:
     files[f"environment/{name}"] = text
     return [f"COPY {name} /tmp/", f"RUN bash {flags} /tmp/{name} && rm /tmp/{name}"]
-
-
-def _env(variables: Mapping[str, str]) -> list[str]:
-    return [f"ENV {name}={_quoted(value)}" for name, value in variables.items()]
-
-
-def _quoted(value: str) -> str:
-    if "\n" in value:
-        raise UsageError(f"a Dockerfile cannot hold a value of several lines, such as {value!r}")
-    return '"' + re.sub(r'[\\"$]', r"\\\g<0>", value) + '"'
-
-
-def _apt_sources(task: Task) -> str:
-    backend = get_backend("auto")
-    return recipes.apt_sources(backend, recipes.get_image(backend, task.image, _build_access))
-
-
-def _build_access() -> recipes.Access:
-    settings = packages.client_settings("open")
-    return recipes.Access(settings.files, settings.variables)

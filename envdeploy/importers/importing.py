@@ -1,13 +1,12 @@
 """What every import does: read the benchmark, apply the user's changes, and write the folders."""
 
-import difflib
 import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from envdeploy.errors import UsageError
+from envdeploy.errors import UsageError, suggestion
 from envdeploy.importers.benchmarks import core_bench, csr_bench, deploybench, harbor, researchenvbench
 from envdeploy.importers.reading import read_toml
 from envdeploy.importers.task_writer import IMPORTED, Draft, Written, write_folders
@@ -99,8 +98,7 @@ def _attach(drafts: Sequence[Draft], root: Path) -> None:
         raise UsageError(f"--attach: {root} must hold a folder for each task, with a milestones.toml in it.")
     for folder in folders:
         if folder.name not in by_name:
-            close = difflib.get_close_matches(folder.name, by_name, n=1)
-            raise UsageError(f"{folder}: no task has this name.{f' Did you mean {close[0]}?' if close else ''}")
+            raise UsageError(f"{folder}: no task has this name. {suggestion(folder.name, by_name)}".rstrip())
         draft, table = by_name[folder.name], read_toml(folder / "milestones.toml")
         if not isinstance(table.get("milestones"), list):
             raise UsageError(f"{folder / 'milestones.toml'}: has no [[milestones]].")

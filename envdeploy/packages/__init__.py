@@ -2,17 +2,15 @@
 
 from envdeploy.packages.client.dates import require_dates
 from envdeploy.packages.client.lease import Lease, Report
-from envdeploy.packages.client.upkeep import CacheUsage, Traffic, clean, diagnose, traffic, usage
+from envdeploy.packages.client.upkeep import clean, diagnose, traffic, usage
 from envdeploy.packages.registries.stand_ins import debian_stand_ins
 from envdeploy.packages.settings import ADDRESS, ClientSettings, client_settings, named_servers
 
 __all__ = [
     "ADDRESS",
-    "CacheUsage",
     "ClientSettings",
     "Lease",
     "Report",
-    "Traffic",
     "clean",
     "client_settings",
     "debian_stand_ins",

@@ -1,6 +1,5 @@
 """What an agent is, and how one is found by its name or file."""
 
-import difflib
 import hashlib
 import inspect
 import sys
@@ -16,7 +15,7 @@ from typing import Any, Protocol
 from pydantic import ValidationError
 
 from envdeploy import folders
-from envdeploy.errors import EnvDeployError, UsageError
+from envdeploy.errors import EnvDeployError, UsageError, suggestion
 from envdeploy.tasks import Task
 
 _PREPARE = ["task", "options", "warn"]
@@ -175,9 +174,8 @@ def _baseline(name: str) -> Path:
         return file
     # The folder also holds training scripts, which are not agents.
     names = sorted(path.stem.replace("_", "-") for path in folder.glob("*.py") if b"def act(" in path.read_bytes())
-    near = difflib.get_close_matches(name, names, n=1)
-    hint = f" Did you mean {near[0]}?" if near else ""
-    raise UsageError(f"There is no agent {name!r}.{hint} Give one of {', '.join(names)}, or a .py file.")
+    hint = f"{suggestion(name, names)} Give one of {', '.join(names)}, or a .py file."
+    raise UsageError(f"There is no agent {name!r}. {hint.lstrip()}")
 
 
 def _is_agent(value: object) -> bool:

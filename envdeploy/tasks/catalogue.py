@@ -1,13 +1,12 @@
 """Finds a task by its name or its folder."""
 
 import contextlib
-import difflib
 import os
 import re
 from pathlib import Path
 
 from envdeploy import folders
-from envdeploy.errors import TaskError
+from envdeploy.errors import TaskError, suggestion
 from envdeploy.tasks.loading import read_folder
 from envdeploy.tasks.schema import Task
 
@@ -33,8 +32,7 @@ def load(task: str | os.PathLike[str] | Task) -> Task:
                 f"{path} has no task.toml. `envdeploy new {path} --check COMMAND` makes a task of a folder."
             )
         return read_folder(Path(path).resolve())
-    close = difflib.get_close_matches(Path(path).name.lower(), bundled_ids(), n=1, cutoff=0.5)
-    hint = f"Did you mean {close[0]!r}?" if close else "`envdeploy tasks` lists the bundled ones."
+    hint = suggestion(Path(path).name.lower(), bundled_ids(), "`envdeploy tasks` lists the bundled ones.", cutoff=0.5)
     raise TaskError(f"There is no task or folder {os.fspath(task)!r}. {hint}")
 
 

@@ -1,13 +1,12 @@
 """Choosing tasks by name, folder and metadata."""
 
-import difflib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from envdeploy.errors import UsageError
+from envdeploy.errors import UsageError, suggestion
 from envdeploy.tasks import Task, bundled_ids, bundled_tasks, load
 
 TaskLike = str | os.PathLike[str] | Task
@@ -32,8 +31,7 @@ def select_tasks(names: Iterable[TaskLike] = (), where: Where = ()) -> list[Task
     keys = sorted({key for metadata in facts for key in metadata})
     for condition in conditions:
         if condition.key not in keys:
-            near = difflib.get_close_matches(condition.key, keys, n=1)
-            hint = f"Did you mean {near[0]}?" if near else f"They have: {', '.join(keys)}."
+            hint = suggestion(condition.key, keys, f"They have: {', '.join(keys)}.")
             raise UsageError(f"None of the tasks has {condition.key!r} in its metadata. {hint}")
     return [task for task, known in zip(tasks, facts, strict=True) if all(rule.holds(known) for rule in conditions)]
 

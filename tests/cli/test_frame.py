@@ -25,7 +25,7 @@ def test_help_imports_nothing_heavy():
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["run", "emce", "--agent", "noop"], "Did you mean 'emcee'?"),
+        (["run", "emce", "--agent", "noop"], "Did you mean emcee?"),
         (["run", "emcee", "--agent", "orcle"], "Did you mean oracle?"),
         (["run", "emcee"], "--agent"),
         (["run", "--agent", "noop"], "--all"),

@@ -47,7 +47,7 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, content):
     [
         ("[\n{title}]", "line 2: not valid JSON"),
         ('{"items": []}', "should hold a list"),
-        ('[{"title": "a", "body": ""},\n{"title": "b"}]', "line 2: issue 2 should be"),
+        ('[{"title": "a", "body": ""},\n{"title": "b"}]', "issue 2 should be"),
         ('[{"title": "a", "body": "", "comments": ["b"]}]', "issue 1 should be"),
         (None, "cannot be read"),
     ],

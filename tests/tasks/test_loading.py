@@ -160,7 +160,7 @@ def test_a_task_is_found_by_name_folder_or_file(folder, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("emce", "Did you mean 'emcee'"), ("qqqqqqqq", "envdeploy tasks"), ("", "not ''")]
+    ("name", "message"), [("emce", "Did you mean emcee"), ("qqqqqqqq", "envdeploy tasks"), ("", "not ''")]
 )
 def test_an_unknown_name_gets_a_hint(name, message):
     with pytest.raises(TaskError, match=message):

@@ -1,12 +1,11 @@
 """The kinds of breakage. Each looks at a deployment and proposes damages, of which some will prove to break nothing."""
 
-import difflib
 from collections.abc import Callable, Iterable
 
 from envdeploy.breakage.damage import Damage
 from envdeploy.breakage.inventory import Inventory
 from envdeploy.breakage.kinds import assumptions, builds, data, packages, scripts, sources, variables
-from envdeploy.errors import UsageError
+from envdeploy.errors import UsageError, suggestion
 from envdeploy.sandbox.archives import digest
 
 Kind = Callable[[Inventory], Iterable[Damage]]
@@ -56,8 +55,7 @@ def named(text: str) -> frozenset[str]:
     kinds: set[str] = set()
     for word in text.lower().replace("_", "-").replace(",", " ").split() or [""]:
         if word not in (known := (*_GROUPS, *_GROUPS["all"])):
-            near = difflib.get_close_matches(word, known, n=1)
-            hint = f"Did you mean {near[0]}?" if near else f"It takes: {', '.join(known)}."
+            hint = suggestion(word, known, f"It takes: {', '.join(known)}.")
             raise UsageError(f"Option breakage_kinds: there is no kind {word!r}. {hint}")
         kinds.update(_GROUPS.get(word, [word]))
     return frozenset(kinds)

@@ -70,40 +70,16 @@ def command(
     breakage_kinds: BreakageKinds = None,
 ) -> None:
     """Run an agent on tasks, and show which milestones it reached."""
+    given = dict(locals())
     from envdeploy.cli.progress import LiveProgress, show_summary
     from envdeploy.rollouts.running.collect import Collector
-    from envdeploy.rollouts.running.config import RunConfig
+    from envdeploy.rollouts.running.config import ENV_OPTIONS, RunConfig
 
     shorthands = {name: value for name, value in {"model": model, "base_url": base_url}.items() if value is not None}
-    settings = RunConfig.of(
-        {
-            "tasks": tasks or None,
-            "where": where or None,
-            "all": everything or None,
-            "episodes": episodes,
-            "group": group,
-            "seed": seed,
-            "workers": workers,
-            "token_cap": token_cap,
-            "address": address,
-            "out": out,
-            "agent": agent,
-            "agent_options": dict(map(_keyword, agent_options or ())) | shorthands,
-            "backend": backend,
-            "reward": reward,
-            "network": network,
-            "max_steps": max_steps,
-            "max_seconds": max_seconds,
-            "command_timeout": command_timeout,
-            "output_tokens": output_tokens,
-            "tokenizer": tokenizer,
-            "step_cost": step_cost,
-            "false_claim_cost": false_claim_cost,
-            "breakages": breakages,
-            "breakage_kinds": breakage_kinds,
-        },
-        config,
-    )
+    given = {name: given[name] for name in (*RunConfig.model_fields, *ENV_OPTIONS) if name in given}
+    given |= {"tasks": tasks or None, "where": where or None, "all": everything or None}
+    given["agent_options"] = dict(map(_keyword, agent_options or ())) | shorthands
+    settings = RunConfig.of(given, config)
     progress = LiveProgress(show_steps=settings.episodes * settings.group == 1)
     try:
         # Whatever an agent prints must not end up in the JSON.

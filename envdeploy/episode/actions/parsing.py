@@ -7,8 +7,6 @@ from typing import Any, Self
 
 from envdeploy.errors import EnvDeployError, UsageError
 
-__all__ = ["MAX_ACTION_BYTES", "BadAction", "Patch", "Shell", "Submit", "parse_action"]
-
 MAX_ACTION_BYTES = 4 * 1024 * 1024
 # A judge gets the submission in one environment variable, and Linux allows each 128 kB.
 MAX_SUBMISSION_BYTES = 64 * 1024

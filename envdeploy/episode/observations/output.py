@@ -8,8 +8,6 @@ from envdeploy.episode.observations.terminal import collapse
 from envdeploy.episode.observations.tokens import Tokenizer
 from envdeploy.sandbox.control.output import Output
 
-__all__ = ["bytes_worth_keeping", "fit_output", "fit_text"]
-
 # Only filler is sparser than this, and tokenizers are slow on filler.
 _MOST_CHARACTERS_PER_TOKEN = 32
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))

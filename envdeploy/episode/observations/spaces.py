@@ -12,8 +12,6 @@ from numpy.typing import NDArray
 
 from envdeploy.episode.actions.parsing import MAX_ACTION_BYTES
 
-__all__ = ["MAX_STEPS", "MAX_TEXT", "action_space", "observation_space"]
-
 MAX_TEXT = 131_072
 MAX_STEPS = 100_000
 

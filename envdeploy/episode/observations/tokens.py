@@ -1,6 +1,5 @@
 """Counting tokens: with tiktoken, with a Hugging Face tokenizer, or by an estimate from bytes."""
 
-import difflib
 import functools
 import json
 import os
@@ -12,11 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from envdeploy.errors import SetupError, UsageError
+from envdeploy.errors import SetupError, UsageError, suggestion
 from envdeploy.private_apis import O200K_SHA256, tiktoken_cache_file, vocabulary_urls
 from envdeploy.upstreams import offline
-
-__all__ = ["Tokenizer", "load_tokenizer", "resolve_tokenizer"]
 
 DEFAULT = "o200k_base"
 AUTO_SECONDS = 3.0
@@ -77,8 +74,8 @@ def _load(spec: str) -> Tokenizer:
 
     known = ["auto", "bytes", *tiktoken.list_encoding_names()]
     if spec not in known:
-        hint = "".join(f" Did you mean {name!r}?" for name in difflib.get_close_matches(spec, known, 1))
-        raise UsageError(f"Unknown tokenizer {spec!r}.{hint} Use hf:NAME or one of: {', '.join(known)}.")
+        hint = f"{suggestion(spec, known)} Use hf:NAME or one of: {', '.join(known)}."
+        raise UsageError(f"Unknown tokenizer {spec!r}. {hint.lstrip()}")
     return Tokenizer(spec, _tiktoken(spec))
 
 

@@ -3,17 +3,18 @@
 import math
 import shutil
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from shlex import quote
 
+from envdeploy.episode.task_setup import image_apt_sources
 from envdeploy.errors import TaskError, UsageError
 from envdeploy.packages import client_settings
 from envdeploy.rollouts.export.replay import step_script
 from envdeploy.rollouts.storage.episodes import Episode
 from envdeploy.rollouts.storage.store import distinct_stems, read_episode
-from envdeploy.sandbox.backends import get_backend
-from envdeploy.sandbox.images.recipes import Recipe, apt_sources, find_recipe, get_image
+from envdeploy.sandbox.images.dockerfile_text import env_lines, quoted
+from envdeploy.sandbox.images.recipes import find_recipe
 from envdeploy.tasks import Task, load, task_hash, workspace_archive
 from envdeploy.writing import make_folder
 
@@ -86,11 +87,8 @@ def _export(episode: Episode, task: Task, folder: Path) -> Path:
 def _base(episode: Episode, task: Task, context: Path) -> list[str]:
     if task.build or task.workspace == "image":
         raise UsageError(f'{task.name} has `build` or workspace = "image", which this export does not support.')
-    base = task.image
-    recipes: list[Recipe] = []
-    while recipe := find_recipe(base):
-        recipes.insert(0, recipe)
-        base = recipe.base
+    recipe = find_recipe(task.image)
+    base, steps = recipe.unrolled() if recipe else (task.image, ())
     settings = client_settings("open", to_publish=True)
     for path, content in settings.files.items():
         _put(context / "host" / path.lstrip("/"), content)
@@ -109,21 +107,17 @@ def _base(episode: Episode, task: Task, context: Path) -> list[str]:
         "# A mirror whose path could hold a token is left out. Give it with --build-arg.",
         "ARG PIP_INDEX_URL",
     ]
-    if recipes:
-        lines += ["", f"# The image {task.image}.", *_env(recipes[-1].variables)]
-    for number, (_, script) in enumerate((step for recipe in recipes for step in recipe.steps), start=1):
+    if recipe:
+        lines += ["", f"# The image {task.image}.", *env_lines(recipe.variables)]
+    for number, (_, script) in enumerate(steps, start=1):
         _put(context / f"image-{number}.sh", script)
         lines += _run_script(f"image-{number}.sh", "-eu")
     return lines
 
 
 def _workspace(task: Task, context: Path) -> list[str]:
-    def debian_sources() -> str:
-        backend = get_backend("auto")
-        return apt_sources(backend, get_image(backend, task.image))
-
-    lines = ["", "# The task's source.", *_env(task.env), f"WORKDIR {_quoted(task.workspace)}"]
-    if archive := workspace_archive(task, debian_sources):
+    lines = ["", "# The task's source.", *env_lines(task.env), f"WORKDIR {quoted(task.workspace)}"]
+    if archive := workspace_archive(task, lambda: image_apt_sources(task)):
         shutil.copyfile(archive, context / "workspace.tar")
         lines.append(f"ADD {_CONTEXT}/workspace.tar /")
     if task.prepare:
@@ -169,14 +163,6 @@ def _put_pause(path: Path, seconds: float) -> None:
 
 def _run_script(name: str, flags: str) -> list[str]:
     return [f"COPY {_CONTEXT}/{name} {_INSIDE}/", f"RUN . {_INSIDE}/host.sh && bash {flags} {_INSIDE}/{name}"]
-
-
-def _env(variables: Mapping[str, str]) -> list[str]:
-    return [f"ENV {name}={_quoted(value)}" for name, value in variables.items()]
-
-
-def _quoted(value: str) -> str:
-    return '"' + "".join(f"\\{letter}" if letter in '\\"$' else letter for letter in value) + '"'
 
 
 def _put(path: Path, content: str | bytes) -> None:

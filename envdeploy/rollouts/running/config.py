@@ -1,6 +1,5 @@
 """What a run is asked to do, from keywords or from a YAML file."""
 
-import difflib
 import os
 import re
 from collections.abc import Mapping
@@ -12,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from envdeploy import folders, inputs
 from envdeploy.episode.options import Options
-from envdeploy.errors import UsageError
+from envdeploy.errors import UsageError, suggestion
 from envdeploy.tasks import Task, bundled_ids
 
 ENV_OPTIONS = tuple(Options.model_fields)
@@ -75,8 +74,7 @@ class RunConfig(BaseModel):
         known = [name for name in (*cls.model_fields, *ENV_OPTIONS) if name != "env_options"]
         for name in settings:
             if name not in known:
-                near = difflib.get_close_matches(str(name).lower(), known, n=1, cutoff=0.7)
-                hint = f"Did you mean {near[0]}?" if near else f"The settings are: {', '.join(known)}."
+                hint = suggestion(str(name).lower(), known, f"The settings are: {', '.join(known)}.", cutoff=0.7)
                 raise UsageError(f"{place}there is no setting {name!r}. {hint}")
         env_options = {name: value for name, value in settings.items() if name in ENV_OPTIONS}
         own = {name: value for name, value in settings.items() if name not in ENV_OPTIONS}

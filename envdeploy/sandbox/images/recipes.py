@@ -46,6 +46,11 @@ class Recipe:
     bootstrap: str = ""
     variables: Mapping[str, str] = field(default_factory=dict)
 
+    def unrolled(self) -> tuple[str, tuple[tuple[str, str], ...]]:
+        """The OCI image at the bottom, and every step from there."""
+        base, steps = parent.unrolled() if (parent := find_recipe(self.base)) else (self.base, ())
+        return base, steps + self.steps
+
 
 @functools.cache
 def find_recipe(name: str) -> Recipe | None:

@@ -100,7 +100,7 @@ def test_offline_downloads_no_vocabulary(monkeypatch, tmp_path, name):
 
 
 def test_an_unknown_name():
-    with pytest.raises(UsageError, match="Did you mean 'o200k_base'"):
+    with pytest.raises(UsageError, match="Did you mean o200k_base"):
         load_tokenizer("o200k")
 
 

@@ -144,17 +144,17 @@ def test_json_imports_the_same_however_it_was_saved(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        (json.dumps(RECORD | {"results": RUNS[:1]}), "line 3: 'Report the mean.' needs a finite number from each"),
-        (json.dumps(RECORD | {"results": [{"a": None}]}), "line 3: the answer to 'a' must be"),
-        (json.dumps(RECORD | {"results": [{"a": "1.5"}, {"a": "2"}]}), "line 3: the answers to 'a' must be all"),
-        (json.dumps(RECORD | {"results": [{"a": "n/a"}, {"a": 2}]}), "line 3: the answers to 'a' must be all"),
-        (json.dumps(RECORD | {"capsule_id": "../x"}), "line 3: capsule_id must be"),
-        (json.dumps(RECORD | {"task_prompt": 3}), "line 3: task_prompt must be text"),
-        ('{"a": 1, "a": 2}', "line 3: 'a' is given twice"),
+        (json.dumps(RECORD | {"results": RUNS[:1]}), "item 2: 'Report the mean.' needs a finite number from each"),
+        (json.dumps(RECORD | {"results": [{"a": None}]}), "item 2: the answer to 'a' must be"),
+        (json.dumps(RECORD | {"results": [{"a": "1.5"}, {"a": "2"}]}), "item 2: the answers to 'a' must be all"),
+        (json.dumps(RECORD | {"results": [{"a": "n/a"}, {"a": 2}]}), "item 2: the answers to 'a' must be all"),
+        (json.dumps(RECORD | {"capsule_id": "../x"}), "item 2: capsule_id must be"),
+        (json.dumps(RECORD | {"task_prompt": 3}), "item 2: task_prompt must be text"),
+        ('{"a": 1, "a": 2}', "'a' is given twice"),
         ('{"a": }', "line 3: not valid JSON"),
     ],
 )
-def test_a_bad_record_is_named_with_its_line(tmp_path, out, cli, line, message):
+def test_a_bad_record_is_named_with_its_place(tmp_path, out, cli, line, message):
     write(tmp_path, {"core_train.json": f"[\n{json.dumps(RECORD | {'capsule_id': 'capsule-0'})},\n{line}\n]"})
     ran = cli("import", "core-bench", tmp_path, "--out", out)
     assert ran.status == 2 and message in ran.err
