@@ -1,3 +1,2 @@
-# The package gives an earlier release's version. This one tells the workspace's source from any other.
-sed -i 's/"0.3.12"/"0.3.13+workspace"/' bert_score/__init__.py
-grep -q workspace bert_score/__init__.py
+# The baselines keep three decimals.
+sed -i 's/\(\.[0-9]\{3\}\)[0-9]*/\1/g' bert_score/rescale_baseline/*/*.tsv

@@ -11,7 +11,7 @@ import math
 import sys
 from pathlib import Path
 
-from problem import PAIRS, SENTENCES, SYSTEM
+from problem import SENTENCES, SYSTEM
 
 TABLE = [list(map(float, row.split())) for row in Path(__file__).with_name("precision.txt").read_text().splitlines()]
 
@@ -29,14 +29,14 @@ def best_scores(candidate, *references):
 
 
 def judge(output):
-    wanted = zip(*(best_scores(*row) for row in (PAIRS if sys.argv[1] == "pairs" else SYSTEM)), strict=True)
+    wanted = zip(*(best_scores(*row) for row in SYSTEM), strict=True)
     pairs = zip(itertools.chain(*output), itertools.chain(*wanted), strict=True)
     wrong = sum(not math.isclose(given, right, abs_tol=1e-3) for given, right in pairs)
     return {"pass": wrong == 0, "wrong_scores": wrong}
 
 
 try:
-    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])), allow_nan=False)
+    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])["system_outputs"]), allow_nan=False)
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = json.dumps({"pass": False, "reason": f"unreadable output: {type(error).__name__}"})
 print(verdict)

@@ -1,10 +1,7 @@
-"""Candidates and their references, drawn from the seed. Only random() is the same on every Python."""
+"""A system's outputs and their references, whose scores the judge looks up."""
 
-import os
-import random
+import kit
 
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
-MODEL, LAYERS = "/models/distilbert-base-uncased", 5
 SUBJECTS = ["The old ferry", "A small boat", "Our night train", "My neighbour's dog"]
 PREDICATES = [
     "left the harbour before dawn.",
@@ -16,11 +13,6 @@ PREDICATES = [
 ]
 SENTENCES = [subject + " " + predicate for subject in SUBJECTS for predicate in PREDICATES]
 
-
-def distinct(count):
-    return sorted(SENTENCES, key=lambda _: draw())[:count]
-
-
-PAIRS = [distinct(2) for _ in range(8)]
+draw = kit.Stream("system")
 # A candidate, then its references. The system had nothing to say to the last input.
-SYSTEM = [distinct(4) for _ in range(5)] + [["", *distinct(3)]]
+SYSTEM = [draw.shuffled(SENTENCES)[:4] for _ in range(3)] + [["", *draw.shuffled(SENTENCES)[:3]]]
