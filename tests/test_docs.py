@@ -1,4 +1,8 @@
-"""The examples in the README and the manual."""
+"""The examples in the README and the manual.
+
+A guide's `sh` blocks run in order, unless `<!-- not run -->` precedes one. Its `input` blocks are typed to them, and
+every line of its `output` blocks must be printed, by them or by its Python.
+"""
 
 import os
 import re
@@ -13,7 +17,8 @@ import typer
 from envdeploy.cli import _build_app
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+GUIDES = [page for page in PAGES if page.parent.name == "guides"]
 NEEDS_A_MODEL = {"trl.md"}  # tests/adapters/test_trl_trainers.py trains one.
 
 
@@ -32,27 +37,32 @@ def each(pages):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
-@each([page for page in PAGES if blocks(page, "python") and page.name not in NEEDS_A_MODEL])
-def test_the_python_runs(page, tmp_path):
+def run_python(page, folder):
     # One process for a page, so that its examples share a Ray. Each has a namespace of its own.
     script = "".join(f"exec({block!r}, {{'__name__': '__main__'}})\n" for block in blocks(page, "python"))
-    printed = run([sys.executable, "-c", script], tmp_path, input="")
+    return run([sys.executable, "-c", script], folder, input="")
+
+
+@each([page for page in PAGES if blocks(page, "python") and page not in GUIDES and page.name not in NEEDS_A_MODEL])
+def test_the_python_runs(page, tmp_path):
+    printed = run_python(page, tmp_path)
     if page.name == "README.md":
-        assert printed.splitlines()[-1].startswith("0.0 (") and printed.splitlines()[-1].count(",") == 2
+        assert printed.splitlines() == ["1.0 True", "0.0 True"]
 
 
-def test_the_readme_s_commands_run(tmp_path):
-    (tmp_path / "my-repo").mkdir()
-    (tmp_path / "my-repo" / "train.py").write_text("print('trained')\n")
-    commands = next(block for block in blocks(PAGES[0], "sh") if block.startswith("envdeploy tasks"))
-    run(["bash", "-ec", commands], tmp_path, input="ls\nexit\n")
-    assert (tmp_path / "my-task" / "task.toml").exists() and list(tmp_path.rglob("*.html"))
+@each(GUIDES)
+def test_the_guide_prints_what_it_shows(page, tmp_path):
+    commands = re.findall(r"(?ms)(?<!<!-- not run -->\n)^```sh\n(.*?)^```$", page.read_text())
+    shown = "".join(blocks(page, "output")).splitlines()
+    assert commands and shown
+    printed = run(["bash", "-ec", "exec 2>&1\n" + "".join(commands)], tmp_path, input="".join(blocks(page, "input")))
+    printed = " ".join((printed + run_python(page, tmp_path)).split())
+    assert [line for line in shown if " ".join(line.split()) not in printed] == [], printed
 
 
-def test_the_walkthrough_ends_in_a_certified_task(tmp_path):
-    page = ROOT / "docs" / "own-repository.md"
-    printed = run(["bash", "-ec", "".join(blocks(page, "sh"))], tmp_path, input=blocks(page, "text")[0])
-    assert printed.rstrip().endswith(": certified")
+def test_the_readme_lists_every_page():
+    linked = {ROOT / path for path in re.findall(r"\]\((docs/[^)#]*\.md)\)", PAGES[0].read_text())}
+    assert linked == set(PAGES[1:])
 
 
 @each([page for page in PAGES if any("envdeploy " in block for block in blocks(page, "sh"))])
