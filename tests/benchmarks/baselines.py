@@ -1,4 +1,4 @@
-"""The agents without a model on the bundled suite, and the table of docs/agents.md: `make bench-baselines`."""
+"""The agents without a model on the bundled suite, and the table of docs/measurements.md: `make bench-baselines`."""
 
 import argparse
 from pathlib import Path

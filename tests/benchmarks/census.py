@@ -1,4 +1,4 @@
-"""Draws variants of real tasks until there are enough, and prints the tables of docs/breakages.md: `make census`."""
+"""Draws variants of real tasks until there are enough, for the tables of docs/measurements.md: `make census`."""
 
 import argparse
 import collections

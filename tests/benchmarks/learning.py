@@ -1,4 +1,4 @@
-"""PPO from three seeds beside two fixed policies, and the table and curves of docs/rllib.md: `make bench-learning`."""
+"""PPO from three seeds beside two fixed policies, for docs/measurements.md: `make bench-learning`."""
 
 import argparse
 import json

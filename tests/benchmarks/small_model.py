@@ -1,4 +1,4 @@
-"""Both language-model agents with a real model on loopback, and the rows of docs/agents.md.
+"""Both language-model agents with a real model on loopback, and the rows of docs/measurements.md.
 
     pip install '.[trl]' fastapi uvicorn
     python -m tests.benchmarks.small_model [OUT]
