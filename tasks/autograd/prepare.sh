@@ -1,2 +1,2 @@
-# The package names no version. This version tells the workspace's source from any other.
-printf '\n__version__ = "1.3+workspace"\n' >>autograd/__init__.py
+# Random directions, which gradient checks use, get another scale.
+sed -i 's/np.random.randn(\*self.shape)/np.random.normal(0, 1.0137, self.shape)/' autograd/numpy/numpy_vspaces.py

@@ -1,16 +1,10 @@
-"""Works each derivative out another way: in closed form, by hand-derived backpropagation, or by a finite difference."""
+"""The paper's claim: the derivative of a whole training run is right. Here it is a finite difference."""
 
-import itertools
 import json
 import math
 import sys
 
-from problem import INPUTS, POINTS, RATE, START, STEPS, TARGETS
-
-
-def tanh_derivatives(point):
-    t = math.tanh(point)
-    return [(1 - t * t) * factor for factor in (1, -2 * t, 6 * t * t - 2, 16 * t - 24 * t**3)]
+from problem import INPUTS, RATE, START, STEPS, TARGETS
 
 
 def forward(weights):
@@ -36,20 +30,15 @@ def final_loss(rate):
     return sum(error**2 for _, _, error in forward(train(rate))) / len(INPUTS)
 
 
-def judge(output):
-    if sys.argv[1] == "derivatives":
-        wanted = zip(*map(tanh_derivatives, POINTS), strict=True)
-    elif sys.argv[1] == "train":
-        wanted = train(RATE)
-    else:
-        wanted = [[final_loss(RATE), (final_loss(RATE + 1e-6) - final_loss(RATE - 1e-6)) / 2e-6]]
-    pairs = zip(itertools.chain(*output), itertools.chain(*wanted), strict=True)
+def judge(found):
+    slope = (final_loss(RATE + 1e-6) - final_loss(RATE - 1e-6)) / 2e-6
+    pairs = (found["loss"], final_loss(RATE)), (found["slope"], slope)
     wrong = sum(not math.isclose(given, right, rel_tol=1e-5, abs_tol=1e-6) for given, right in pairs)
     return {"pass": wrong == 0, "wrong_numbers": wrong}
 
 
 try:
-    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])), allow_nan=False)
+    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])["learning_rate"]), allow_nan=False)
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = json.dumps({"pass": False, "reason": f"unreadable output: {type(error).__name__}"})
 print(verdict)

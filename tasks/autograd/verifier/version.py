@@ -1,5 +1,0 @@
-import json
-
-import autograd
-
-print(json.dumps({"version": autograd.__version__}))
