@@ -1,0 +1,2 @@
+# The default window is narrower.
+sed -i 's/window=10/window=7/' glove/corpus.py
