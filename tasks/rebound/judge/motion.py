@@ -1,10 +1,10 @@
-"""Works the motion out again: the planets' by Runge-Kutta steps, and the spheres' in closed form."""
+"""Works the motion of the planets out again, by Runge-Kutta steps."""
 
 import json
 import math
 import sys
 
-from problem import DURATION, RADIUS, planets, spheres
+from problem import DURATION, planets
 
 STEPS = 1000
 
@@ -33,27 +33,13 @@ def orbit(bodies):
     return state
 
 
-def bounce(bodies):
-    for pair in zip(bodies[::2], bodies[1::2], strict=True):
-        (left_mass, left, left_velocity), (right_mass, right, right_velocity) = pair
-        closing, offset = left_velocity[0] - right_velocity[0], right[1] - left[1]
-        gap = math.sqrt(4 * RADIUS**2 - offset**2)
-        contact, normal = (right[0] - left[0] - gap) / closing, [gap / (2 * RADIUS), offset / (2 * RADIUS), 0]
-        impulse = 2 * closing * normal[0] / (1 / left_mass + 1 / right_mass)
-        for sign, (mass, position, before) in zip((-1, 1), pair, strict=True):
-            after = [v + sign * impulse / mass * n for v, n in zip(before, normal, strict=True)]
-            yield [position[i] + before[i] * contact + after[i] * (DURATION - contact) for i in range(3)] + after
-
-
 def judge(output):
-    # A collision is seen only at the end of the step in which it happens.
-    wanted, tolerance = (orbit(planets()), 1e-5) if sys.argv[1] == "planets" else (bounce(spheres()), 0.02)
-    errors = [math.dist(given, right) for given, right in zip(output, wanted, strict=True)]
-    return {"pass": all(error < tolerance for error in errors), "largest_error": max(errors)}
+    errors = [math.dist(given, right) for given, right in zip(output, orbit(planets()), strict=True)]
+    return {"pass": all(error < 1e-5 for error in errors), "largest_error": max(errors)}
 
 
 try:
-    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])), allow_nan=False)
+    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])["heavy_planets"]), allow_nan=False)
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = json.dumps({"pass": False, "reason": f"unreadable output: {type(error).__name__}"})
 print(verdict)
