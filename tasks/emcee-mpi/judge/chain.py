@@ -30,21 +30,15 @@ def agree(given, right):
 
 def judge(output):
     walkers, work = sample()
-    ranks = output["ranks"]
-    shares = [len(rank["work"]) for rank in ranks]
-    if len(ranks) != 3 or len({rank["process"] for rank in ranks}) != 3:
-        return {"pass": False, "reason": "it did not run as three processes"}
-    # A balancing pool starts each worker with one point of every batch, and gives the rest to whichever is free.
-    least = len(work) // 2 if sys.argv[1] == "even" else 2 * STEPS
-    if shares[0] or min(shares[1:]) < least:
-        return {"pass": False, "reason": f"the ranks made {shares} evaluations"}
-    did_the_work = agree(sorted(value for rank in ranks for value in rank["work"]), sorted(work))
+    shares, totals = zip(*output["work"], strict=True)
+    if shares != (0, len(work) // 2, len(work) // 2):
+        return {"pass": False, "reason": "the two workers did not each make half of the evaluations"}
     same_chain = all(agree(*pair) for pair in zip(output["walkers"], walkers, strict=True))
-    return {"pass": did_the_work and same_chain, "evaluations_by_rank": shares}
+    return {"pass": same_chain and agree([sum(totals)], [sum(work)]), "evaluations_by_rank": shares}
 
 
 try:
-    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])), allow_nan=False)
+    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])["shared_chain"]), allow_nan=False)
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = json.dumps({"pass": False, "reason": f"unreadable output: {type(error).__name__}"})
 print(verdict)

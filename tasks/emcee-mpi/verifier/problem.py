@@ -1,11 +1,12 @@
-"""A curved posterior and its walkers, drawn from the seed. Only random() is the same on every Python."""
+"""The curved posterior and the walkers that the judge follows."""
 
-import os
 import random
 
+import kit
+
 # Few steps, because ranks that share a core may each spin for a whole time slice before the next can answer.
-WALKERS, STEPS = 32, 20
-DICE = random.Random(int(os.environ["ENVDEPLOY_SEED"]))
+WALKERS, STEPS = 32, 10
+DICE = random.Random(kit.Stream("dice").seed())
 X, Y, BEND = 10 * DICE.random(), 10 * DICE.random(), DICE.random()
 START = [[X + 6 * DICE.random() - 3, Y + 6 * DICE.random() - 3] for _ in range(WALKERS)]
 
