@@ -1,2 +1,2 @@
-# The package names no version, and there are packaged builds of it. This version tells the workspace's source from any other.
-printf '\n__version__ = "0.1+workspace"\n' >>MulticoreTSNE/__init__.py
+# The gains grow a little faster.
+sed -i 's/(gains\[i\] + \.2)/(gains[i] + .217)/' multicore_tsne/tsne.cpp

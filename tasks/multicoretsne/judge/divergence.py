@@ -34,13 +34,13 @@ def judge(output):
         forces[i] += (p - kernel / total) * kernel * (plane[i] - plane[j])
     # At a minimum, the repulsion on each point cancels the attraction.
     imbalance = sum(map(abs, forces)) / pulls
-    reported = sys.argv[1] == "one-thread" or math.isclose(output["divergence"], divergence, abs_tol=0.03)
-    is_minimum = divergence < 0.75 and imbalance < 0.03
+    reported = math.isclose(output["divergence"], divergence, abs_tol=0.03)
+    is_minimum = divergence < 0.75 and imbalance < 0.08
     return {"pass": reported and is_minimum, "divergence": divergence, "imbalance": imbalance}
 
 
 try:
-    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])), allow_nan=False)
+    verdict = json.dumps(judge(json.loads(sys.stdin.read().splitlines()[-1])["towards_a_minimum"]), allow_nan=False)
 except Exception as error:  # The output is the agent's, and may be anything.
     verdict = json.dumps({"pass": False, "reason": f"unreadable output: {type(error).__name__}"})
 print(verdict)

@@ -1,9 +1,7 @@
-"""Points in a cube of eight dimensions, drawn from the seed. Only random() is the same on every Python."""
+"""Points in a cube of eight dimensions, whose exact divergence the judge computes."""
 
-import os
-import random
+import kit
 
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
-PERPLEXITY = 25
+PERPLEXITY = 12
 # The library keeps three neighbours for each unit of perplexity. With this many points, that is all of them.
-POINTS = [[draw() for _ in range(8)] for _ in range(3 * PERPLEXITY + 1)]
+POINTS = kit.Stream("cube").uniforms(3 * PERPLEXITY + 1, 8)
