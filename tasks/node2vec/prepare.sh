@@ -1,3 +1,2 @@
-# The package gives an earlier release's version. This one tells the workspace's source from any other.
-sed -i "s/'0.2.1'/'0.3.0+workspace'/" node2vec/__init__.py
-grep -q workspace node2vec/__init__.py
+# Each round of walks skips some random numbers.
+sed -i 's/^\( *\)random.shuffle(shuffled_nodes)/&\n\1np.random.rand(37)/' node2vec/parallel.py

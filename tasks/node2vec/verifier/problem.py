@@ -1,22 +1,19 @@
-"""A small-world graph with some links held out, drawn from the seed. Only random() is the same on every Python."""
+"""The graph on which the judge tests the walks."""
 
-import os
-import random
+import kit
 
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
-NODES, DIMENSIONS, WALKS, LENGTH = 60, 16, 8, 25
-P, Q = 0.25 + 0.25 * draw(), 2 + 2 * draw()
-RING = sorted(range(NODES), key=lambda _: draw())
-EDGES, HELD_OUT = [], []
-for place in range(NODES):
-    for distance in (1, 2, 3, 4):
-        # The ring itself stays whole, so that the graph is connected.
-        links = HELD_OUT if distance > 1 and draw() < 0.25 else EDGES
-        links.append((RING[place], RING[(place + distance) % NODES]))
-NEIGHBOURS = [set(a + b - node for a, b in EDGES if node in (a, b)) for node in range(NODES)]
-UNLINKED = [
-    (a, b)
-    for a in range(NODES)
-    for b in range(a)
-    if b not in NEIGHBOURS[a] and (a, b) not in HELD_OUT and (b, a) not in HELD_OUT and draw() < 0.15
-]
+
+def small_world(draw, nodes, reach=4):
+    """A ring with chords, and the chords that were held out. The ring stays whole, so the graph is connected."""
+    ring, edges, held_out = draw.shuffled(range(nodes)), [], []
+    for place in range(nodes):
+        for distance in range(1, reach + 1):
+            links = held_out if distance > 1 and draw.random() < 0.25 else edges
+            links.append((ring[place], ring[(place + distance) % nodes]))
+    return edges, held_out
+
+
+_draw = kit.Stream("graph")
+LETTERS, WALKS, LENGTH = "abcdefghijklmnopqrstuvwxyz", 2, 16
+P, Q = _draw.uniform(0.25, 0.5), _draw.uniform(2, 4)
+EDGES = [(LETTERS[a], LETTERS[b]) for a, b in small_world(_draw, len(LETTERS))[0]]
