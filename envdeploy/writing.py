@@ -20,14 +20,14 @@ def make_folder(folder: Path) -> None:
 
 
 @contextlib.contextmanager
-def staging(folder: Path) -> Iterator[Path]:
-    """A free path in `folder`. Whatever is still there when the block ends is deleted."""
+def staging(folder: Path, name: str = "") -> Iterator[Path]:
+    """A free path in `folder`. Whatever is still there when the block ends is deleted. `name` is for errors."""
     partial = folder / f".{uuid.uuid4().hex}{PARTIAL}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         yield partial
     except OSError as error:
-        raise SetupError(f"Cannot write in {folder}: {error.strerror or error}.") from error
+        raise SetupError(f"Cannot write {folder / name}: {error.strerror or error}.") from error
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
@@ -39,7 +39,7 @@ def replacing(path: Path) -> Iterator[Path]:
     if path.is_dir():
         raise UsageError(f"{path} is a folder. Give the name of a file.")
     make_folder(path.parent)
-    with staging(path.parent) as partial:
+    with staging(path.parent, path.name) as partial:
         yield partial
         with partial.open("rb") as file:
             os.fsync(file.fileno())

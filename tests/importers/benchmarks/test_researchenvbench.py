@@ -100,4 +100,4 @@ def test_lists_that_disagree_are_refused(benchmark, out, cli):
     record = {"repo_url": "https://example.org/lab/net", "commit_sha": "a" * 40}
     write(benchmark, {"manifest.json": json.dumps({"repos": [record]}, indent=1)})
     ran = cli("import", "researchenvbench", benchmark / "manifest.json", "--out", out)
-    assert ran.status == 2 and "manifest.json, line 3: has the commit aaaa" in ran.err and ".csv, line 2 has" in ran.err
+    assert ran.status == 2 and "manifest.json, item 1: has the commit aaaa" in ran.err and ".csv, line 2 has" in ran.err
