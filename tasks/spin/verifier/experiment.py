@@ -1,5 +1,6 @@
 """Runs follow from this release's scheduler and generator, and automata from its own numbering and optimisations."""
 
+import os
 import re
 
 import kit
@@ -181,6 +182,7 @@ def search(draw):
         report = kit.run(["./pan", "-w12", *options])
         found[name] = [int(before or after) for before, after in re.findall(counters, report)]
         found[name + "_states"] = int(re.search(r"(\d+) states, stored", report)[1])
+    os.utime("model.pml", (0, 0))  # Spin warns if the trail was written in the same second as the model.
     replay = kit.run(["spin", "-t", "-p", "-g", "model.pml"], codes=(0, 1))
     moves = [[int(rule), int(value)] for rule, value in re.findall(r"rule (\d+) gives (\d+)", replay)]
     return dict(found, moves=moves, trail=summary(kit.read("model.pml.trail")), replay=summary(replay))
