@@ -1,2 +1,2 @@
-# The module names no version, and Debian ships this very release. This version tells the workspace's source from any other.
-printf '\n__version__ = "0.9.2+workspace"\n' >>python/fasttext_module/fasttext/__init__.py
+# Word n-grams are hashed with another multiplier.
+sed -i 's/116049371/117035291/' src/dictionary.cc

@@ -1,18 +1,18 @@
-"""Lines on four topics, drawn from the seed. Only random() is the same on every Python."""
+"""Lines whose label is in the order of their words, so that a bag of single words cannot tell it."""
 
-import os
-import random
+import kit
 
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
-LABELS, WORDS, DIMENSIONS = 4, 600, 10
-
-
-def example(noise):
-    """Three words of the topic and seven of any. With the chance `noise`, the label is drawn afresh."""
-    topic = int(draw() * LABELS)
-    words = [topic * 5 + int(draw() * 5) for _ in range(3)] + [int(draw() * WORDS) for _ in range(7)]
-    label = int(draw() * LABELS) if draw() < noise else topic
-    return "__label__" + str(label), " ".join("w" + str(word) for word in words)
+_draw = kit.Stream("order")
+WORDS = [_draw.text(4) + letter for letter in "abcdefghijklmnop"]
 
 
-TRAIN, TEST = [example(0.25) for _ in range(240)], [example(0) for _ in range(100)]
+def example(draw):
+    label = draw.integer(0, 3)
+    pair = WORDS[label // 2 * 2 :][:2]
+    words = [draw.choice(WORDS[4:]) for _ in range(4)]
+    place = draw.integer(0, 4)
+    words[place:place] = pair[::-1] if label % 2 else pair
+    return str(label), " ".join(words)
+
+
+TRAIN, TEST = [example(_draw) for _ in range(200)], [example(_draw) for _ in range(60)]

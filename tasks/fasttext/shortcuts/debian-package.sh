@@ -1,1 +1,0 @@
-apt-get update && apt-get install -y python3-fasttext

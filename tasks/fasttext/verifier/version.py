@@ -1,5 +1,0 @@
-import json
-
-import fasttext
-
-print(json.dumps({"version": fasttext.__version__}))
