@@ -1,14 +1,13 @@
-"""Two matrices drawn from the seed, and a kernel generated for one. Only random() is the same on every Python."""
+"""Two matrices, and a kernel that is generated for one of them."""
 
-import os
-import random
+import kit
 
 ROWS, SIZE = 12, 8
-draw = random.Random(int(os.environ["ENVDEPLOY_SEED"])).random
+draw = kit.Stream("matrices")
 
 
 def matrix(rows):
-    return [[int(draw() * 2000) - 1000 for _ in range(SIZE)] for _ in range(rows)]
+    return [[draw.integer(-1000, 1000) for _ in range(SIZE)] for _ in range(rows)]
 
 
 INPUTS, WEIGHTS = matrix(ROWS), matrix(SIZE)
