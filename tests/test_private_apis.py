@@ -34,9 +34,9 @@ def test_tiktoken_reads_the_files_that_we_look_for(encoding, monkeypatch):
 
 def test_tiktoken_caches_them_where_we_look(tmp_path, monkeypatch):
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "cache"))
-    (file := tmp_path / "vocabulary").write_text("words")
-    read_file_cached(str(file))
-    assert private_apis.tiktoken_cache_file(str(file)).read_text() == "words"
+    monkeypatch.setattr("tiktoken.load.read_file", lambda url: b"words")
+    read_file_cached("any name")
+    assert private_apis.tiktoken_cache_file("any name").read_text() == "words"
 
 
 def test_ray_stays_on_loopback_when_told(monkeypatch):
