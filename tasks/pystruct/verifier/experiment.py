@@ -88,7 +88,7 @@ def generated_grids(draw):
         datasets.generate_blocks(2, seed=draw.seed()),
         datasets.generate_blocks_multinomial(2, seed=draw.seed(), size_x=7),
         datasets.generate_checker_multinomial(2, size_x=6),
-        datasets.generate_bars(4, random_seed=draw.seed()),
+        datasets.generate_bars(4, random_seed=draw.seed(), separate_labels=False),
         datasets.generate_crosses(3, seed=draw.seed()),
         datasets.generate_easy(4, seed=draw.seed()),
         datasets.make_simple_2x2(draw.seed(), n_samples=5),
