@@ -6,7 +6,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # Runs a command with a Docker engine: the machine's own, or else one started for it, if that is possible.
 WITH_DOCKER := $(BIN)/python -m tests.engine
 
-.PHONY: demo setup trainers test test-all lint formats rootless cgroup2 install-check lower-bounds audit \
+.PHONY: demo setup trainers test test-all lint harnesses rootless cgroup2 install-check lower-bounds audit \
 	census bench bench-cache \
 	bench-vector bench-episodes bench-learning bench-baselines bench-small-model soak load
 
@@ -30,7 +30,7 @@ test: setup
 	$(BIN)/python -m tests.prepare
 	$(BIN)/pytest -m 'not slow' --numprocesses 3 --dist loadfile $(ARGS)
 
-test-all: setup formats
+test-all: setup harnesses
 	$(WITH_DOCKER) $(BIN)/pytest $(ARGS)
 
 lint: setup
@@ -39,8 +39,8 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-formats: setup
-	$(BIN)/python -m tests.formats
+harnesses: setup
+	$(BIN)/python -m tests.venvs
 
 rootless: setup
 	bash tests/platforms/rootless.sh $(ARGS)

@@ -7,7 +7,7 @@ from envdeploy import folders
 from envdeploy.importers import export_harbor, import_benchmark
 from envdeploy.tasks import bundled_tasks, load
 from envdeploy.tasks.recording import read_recording, without_comparing
-from tests import formats
+from tests import venvs
 from tests.conftest import require_backend
 from tests.importers.made_up import contents, write
 from tests.toy_task import BUILD, CONFIGURE, DOWNLOAD, MEND
@@ -84,7 +84,7 @@ def test_harbors_own_models_accept_the_export(toy, compared, out):
     tasks = [without_comparing(task) for task in bundled_tasks() if not task.limits.qemu]
     tasks = [task.model_copy(update={"source": None, "assets": ()}) for task in tasks]
     written = export_harbor([toy, compared, *tasks], out).folders
-    loaded = json.loads(formats.run(LOAD, *written))
+    loaded = json.loads(venvs.run("harbor", LOAD, *written))
     assert [name for name, _ in loaded] == [f"envdeploy/{folder.name}" for folder in written]
     assert loaded[0][1]["environment"]["network_mode"] == "no-network"
 

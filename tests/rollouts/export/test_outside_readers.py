@@ -9,7 +9,7 @@ import envdeploy
 from envdeploy.rollouts.export.training_data import export_dpo, export_sft
 from envdeploy.rollouts.storage.episodes import Chat
 from envdeploy.rollouts.storage.store import read_episodes
-from tests import formats
+from tests import venvs
 from tests.rollouts.made_up import episode, step, stored, submit
 from tests.rollouts.storage.test_store import SAMPLE
 
@@ -35,7 +35,7 @@ def test_harbors_model_accepts_our_files(toy, tmp_path):
     shutil.copy(SAMPLE, tmp_path / "b.json")
     stored(tmp_path / "c", episode(ending="fault", fault="x"))
     stored(tmp_path / "d", episode(step("a", record={"logprobs": [None], "prompt_token_ids": "no", "model": 3})))
-    assert formats.run(HARBOR, tmp_path).split() == ["3", "5", "1", "2"]
+    assert venvs.run("harbor", HARBOR, tmp_path).split() == ["3", "5", "1", "2"]
 
 
 def test_datasets_gives_back_exactly_the_rows_that_were_exported(tmp_path):
@@ -55,7 +55,7 @@ def test_datasets_gives_back_exactly_the_rows_that_were_exported(tmp_path):
         for suffix in ("jsonl", "parquet"):
             files.append(tmp_path / f"{export.__name__}.{suffix}")
             export(read_episodes([folder]), files[-1])
-    for file, loaded in zip(files, formats.run(DATASETS, tmp_path / "cache", *files).splitlines(), strict=True):
+    for file, loaded in zip(files, venvs.run("harbor", DATASETS, tmp_path / "cache", *files).splitlines(), strict=True):
         expected = [json.loads(line) for line in file.with_suffix(".jsonl").read_text().splitlines()]
         rows = json.loads(loaded)
         assert len(rows) == len(expected) > 120

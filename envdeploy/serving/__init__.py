@@ -1,0 +1,1 @@
+"""Episodes for clients in other processes: over MCP, from a shell, and over HTTP."""
