@@ -8,7 +8,7 @@ WITH_DOCKER := $(BIN)/python -m tests.engine
 
 .PHONY: demo setup trainers test test-all lint harnesses rootless cgroup2 install-check lower-bounds audit \
 	census bench bench-cache \
-	bench-vector bench-episodes bench-learning bench-baselines bench-small-model soak load
+	bench-vector bench-episodes bench-learning bench-baselines bench-small-model soak load bench-event-loop
 
 demo: setup
 	$(BIN)/envdeploy run emcee --agent oracle
@@ -79,6 +79,9 @@ bench-learning: trainers
 bench-small-model: trainers
 	$(BIN)/pip install --quiet fastapi uvicorn
 	$(BIN)/python -m tests.benchmarks.small_model
+
+bench-event-loop: setup
+	$(BIN)/python -m tests.benchmarks.event_loop
 
 load: setup
 	$(BIN)/python -m tests.benchmarks.load $(ARGS)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from envdeploy.env import Curriculum, DeployEnv
+from envdeploy.env import AsyncDeployEnv, Curriculum, DeployEnv
 from envdeploy.episode import Patch, Shell, Snapshot, Submit, Verdict, render
 from envdeploy.errors import AgentFault, EnvDeployError, Fault, SetupError, TaskError, UsageError
 from envdeploy.tasks import Task, bundled_ids
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Agent",
     "AgentFault",
+    "AsyncDeployEnv",
     "Curriculum",
     "DeployEnv",
     "EnvDeployError",

@@ -16,7 +16,6 @@ ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = {
     "harbor": ["harbor>=0.26", "datasets>=4.7"],
     # Servers
-
     # Agents
 }
 QUIET = {

@@ -18,9 +18,11 @@ if TYPE_CHECKING:
     import openai
 
 _TOO_LONG = re.compile(
-    r"context[ _](length|size|window|limit)|maximum (model length|number of tokens)|(prompt|input) is too long",
+    r"context[ _](length|size|window|limit)|maximum (model length|number of tokens)|(prompt|input) is too long"
+    r"|exceeds the maximum allowed length",
     re.IGNORECASE,
 )
+_BAD_TOOL_CALL = "error parsing tool call"  # Ollama says this with a 500, though the model is the cause.
 
 
 class ContextOverflow(UsageError):
@@ -73,6 +75,7 @@ class ChatModel:
         self._client = _client(url, key or "none", given.retries, given.timeout)
         self._place = f"{given.model} at {self._client.base_url}"
         self._answered = False
+        self._limit_name = "max_tokens"
 
     def ask(self, messages: Sequence[Mapping[str, Any]], tools: Sequence[Mapping[str, Any]] = ()) -> Reply:
         """The model's next message.
@@ -83,13 +86,20 @@ class ChatModel:
         import openai
 
         given = self._settings
-        optional = {"tools": list(tools) or None, "temperature": given.temperature, "max_tokens": given.max_tokens}
+        optional = {"tools": list(tools) or None, "temperature": given.temperature, self._limit_name: given.max_tokens}
         body: dict[str, Any] = {"model": given.model, "messages": list(messages)}
         body |= {name: value for name, value in optional.items() if value is not None}
         try:
             answer = self._client.chat.completions.with_raw_response.create(**body, extra_body=given.request).text
         except openai.APIStatusError as error:
-            raise self._refusal(error.status_code, error.response.text, bool(tools)) from None
+            answer = error.response.text
+            if "max_tokens" in body and "max_completion_tokens" in answer and "unsupported" in answer.lower():
+                self._limit_name = "max_completion_tokens"  # OpenAI's reasoning models take only this name.
+                return self.ask(messages, tools)
+            if not _is_bad_tool_call(error.response):
+                raise self._refusal(error, bool(tools)) from None
+            written = re.search(r"raw='(.*)', err=", _gist(answer))
+            answer = json.dumps({"choices": [{"message": {"content": written[1] if written else ""}}]})
         except openai.APITimeoutError:
             raise AgentFault(self._public(f"{self._place} did not answer within {given.timeout:g} s.")) from None
         except openai.APIConnectionError as error:
@@ -107,7 +117,8 @@ class ChatModel:
         self._answered = True
         return reply
 
-    def _refusal(self, status: int, answer: str, with_tools: bool) -> EnvDeployError:
+    def _refusal(self, error: "openai.APIStatusError", with_tools: bool) -> EnvDeployError:
+        status, answer = error.status_code, error.response.text
         said = self._public(f"{self._place} answered {status}: {_gist(self._public(answer))}")
         if status in (401, 403):
             return UsageError(f"The API key was refused. {said} Set OPENAI_API_KEY to a key for this model.")
@@ -118,7 +129,8 @@ class ChatModel:
                 f"The model was not found. {said} Check --model, and --base-url, which often ends in /v1."
             )
         if status in (408, 409, 429) or status >= 500:
-            return AgentFault(f"{said} It was tried {self._settings.retries + 1} times.")
+            tries = int(error.request.headers.get("x-stainless-retry-count", 0)) + 1
+            return AgentFault(f"{said} It was tried {'once' if tries == 1 else f'{tries} times'}.")
         if status == 413 or _TOO_LONG.search(answer):
             return ContextOverflow(f"The prompt is too long. {said} Lower max_tokens, or serve a longer context.")
         if self._answered:  # So the settings are right, and other episodes may do well.
@@ -149,7 +161,17 @@ def _client(url: str | None, key: str, retries: int, timeout: float) -> "openai.
     """The episodes of a process share their connections."""
     import openai
 
-    return openai.OpenAI(base_url=url, api_key=key, max_retries=retries, timeout=timeout)
+    def keep_bad_tool_call(response: Any) -> None:
+        """Asking again would give the model tries that it does not get on other servers."""
+        if _is_bad_tool_call(response):
+            response.headers["x-should-retry"] = "false"
+
+    http = openai.DefaultHttpxClient(event_hooks={"response": [keep_bad_tool_call]})
+    return openai.OpenAI(base_url=url, api_key=key, max_retries=retries, timeout=timeout, http_client=http)
+
+
+def _is_bad_tool_call(response: Any) -> bool:
+    return bool(response.status_code == 500 and _BAD_TOOL_CALL.encode() in response.read())
 
 
 def _reply(answer: dict[str, Any], asked: dict[str, Any]) -> Reply:
@@ -159,8 +181,8 @@ def _reply(answer: dict[str, Any], asked: dict[str, Any]) -> Reply:
     if isinstance(content, list):
         content = "".join(part.get("text", "") for part in content)
     message: dict[str, Any] = {"role": "assistant", "content": content}
-    if given.get("reasoning_content"):
-        message["reasoning_content"] = given["reasoning_content"]
+    # It goes back under the server's own name for it, since some refuse the other.
+    message |= {name: given[name] for name in ("reasoning", "reasoning_content") if given.get(name)}
     if calls := given.get("tool_calls"):
         message["tool_calls"] = [_call(call, f"c{len(asked['messages']):05d}{at:03d}") for at, call in enumerate(calls)]
     counted = answer.get("usage") or {}

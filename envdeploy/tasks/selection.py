@@ -1,7 +1,7 @@
 """Choosing tasks by name, folder and metadata."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,12 @@ def select_tasks(names: Iterable[TaskLike] = (), where: Where = ()) -> list[Task
             hint = suggestion(condition.key, keys, f"They have: {', '.join(keys)}.")
             raise UsageError(f"None of the tasks has {condition.key!r} in its metadata. {hint}")
     return [task for task, known in zip(tasks, facts, strict=True) if all(rule.holds(known) for rule in conditions)]
+
+
+def condition(where: Where) -> Callable[[Mapping[str, Any]], bool]:
+    """The same test, for the name and metadata that were stored with an episode."""
+    rules = _parse(where)
+    return lambda facts: all(rule.key in facts and rule.holds(facts) for rule in rules)
 
 
 def _expand(name: TaskLike) -> list[Task]:

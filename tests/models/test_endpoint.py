@@ -4,7 +4,10 @@ import pytest
 
 from envdeploy import AgentFault, SetupError, UsageError
 from envdeploy.models import TOOLS, ChatModel, ContextOverflow
+from envdeploy.rollouts.storage.chat import conversations
+from envdeploy.rollouts.storage.episodes import Chat
 from tests.models.services import HANG_UP, KEY, NEVER, Answer, completion, refusal
+from tests.rollouts.made_up import episode, step
 
 HELLO = [{"role": "user", "content": "Hello?"}]
 
@@ -48,6 +51,8 @@ def test_rate_limits_and_server_errors_are_retried(endpoint):
     ("answer", "kind", "words", "requests"),
     [
         (refusal(429, "Slow down"), AgentFault, "429: Slow down. It was tried 3 times", 3),
+        (Answer(429, "Wait", {"retry-after": 300, "x-should-retry": "false"}), AgentFault, "It was tried once", 1),
+        (refusal(400, "Input length (9 tokens) exceeds the maximum allowed length"), ContextOverflow, "too long", 1),
         (refusal(500, "Oops"), AgentFault, "500: Oops", 3),
         (refusal(429, "Pay", "insufficient_quota"), SetupError, "no credit", 3),
         (refusal(403, "Not yours"), UsageError, "key was refused", 1),
@@ -97,3 +102,26 @@ def test_no_answer_is_a_fault(endpoint):
 def test_bad_settings_are_named(endpoint, settings, words):
     with pytest.raises(UsageError, match=words):
         model(endpoint, **settings)
+
+
+@pytest.mark.parametrize("name", ["reasoning", "reasoning_content"])
+def test_reasoning_goes_back_to_the_server_and_into_training_data(endpoint, name):
+    endpoint.script = [Answer(200, completion({"content": "Hello.", name: "They greet me."}))]
+    reply = model(endpoint).ask(HELLO)
+    assert reply.message == {"role": "assistant", "content": "Hello.", name: "They greet me."}
+    [chat] = conversations(episode(step("ls", chat=Chat(kept=0, added=reply.record["messages"]))))
+    assert chat[-1] == {"role": "assistant", "content": "Hello.", "reasoning_content": "They greet me."}
+
+
+def test_a_tool_call_that_the_server_cannot_parse_is_the_models_reply(endpoint):
+    endpoint.script = [refusal(500, "error parsing tool call: raw='{ls', err=invalid character")]
+    reply = model(endpoint).ask(HELLO, TOOLS)
+    assert reply.text == "{ls" and "tool_calls" not in reply.message and len(endpoint.requests) == 1
+
+
+def test_the_limit_on_a_reply_gets_the_name_that_the_server_wants(endpoint):
+    endpoint.mishaps = [refusal(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")]
+    chat = model(endpoint, max_tokens=7)
+    assert chat.ask(HELLO).text == chat.ask(HELLO).text == "Hello."
+    sent = [(each.body.get("max_tokens"), each.body.get("max_completion_tokens")) for each in endpoint.requests]
+    assert sent == [(7, None), (None, 7), (None, 7)]

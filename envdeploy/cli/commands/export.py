@@ -2,12 +2,16 @@
 
 import enum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from envdeploy.cli.commands.tasks import WhereOption
 from envdeploy.cli.terminal import JsonFlag, print_json, say, warn
 from envdeploy.errors import UsageError
+
+if TYPE_CHECKING:
+    from envdeploy.tasks import Task
 
 
 class Format(enum.StrEnum):
@@ -15,15 +19,17 @@ class Format(enum.StrEnum):
     dpo = "dpo"
     dockerfile = "dockerfile"
     harbor = "harbor"
+    rl = "rl"
 
 
 def command(
-    sources: Annotated[
-        list[str], typer.Argument(metavar="SOURCE", help="Folders of episodes, or single files. For harbor: tasks.")
-    ],
     format: Annotated[
-        Format, typer.Option(help="Chats, preference pairs, a Dockerfile with its context, or Harbor tasks.")
+        Format, typer.Option(help="Chats, preference pairs, a Dockerfile, Harbor tasks, or a table of prompts for RL.")
     ],
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="SOURCE", help="Folders of episodes, or single files. For harbor and rl: tasks."),
+    ] = None,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -37,39 +43,59 @@ def command(
         list[str] | None,
         typer.Option(help="Only this task's episodes. A folder also says where the task is now. Repeatable."),
     ] = None,
+    where: WhereOption = None,
+    episodes: Annotated[int | None, typer.Option(min=1, max=100_000, help="RL: seeds for each task (1).")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="RL: the first seed (0).")] = None,
     self_contained: Annotated[
         bool, typer.Option("--self-contained", help="Harbor: include the base image, so that no registry is needed.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Harbor: replace an earlier export that differs.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Turn episodes into training data or a Dockerfile, or tasks into Harbor's format."""
+    """Turn episodes into training data or a Dockerfile, or tasks into Harbor's format or a table for RL."""
     from envdeploy.cli.progress import counted
     from envdeploy.rollouts.export.dockerfile import export_dockerfiles
+    from envdeploy.rollouts.export.problems import export_problems
     from envdeploy.rollouts.export.training_data import export_dpo, export_sft
     from envdeploy.rollouts.storage.store import of_tasks, read_episodes
     from envdeploy.tasks import load
+    from envdeploy.tasks.selection import condition, select_tasks
 
-    if format is Format.harbor:
+    if not sources and not (where and format in (Format.harbor, Format.rl)):
+        raise UsageError("Name what to export: folders of episodes, or for harbor and rl some tasks or --where.")
+    if format is not Format.rl and (episodes, seed) != (None, None):
+        raise UsageError("--episodes and --seed are for --format rl.")
+    if format in (Format.harbor, Format.rl):
         if task or min_score is not None:
-            raise UsageError("--task and --min-score choose episodes. For harbor, name the tasks as arguments.")
-        return _export_harbor(sources, out or Path("harbor"), self_contained, force, as_json)
+            raise UsageError(f"--task and --min-score choose episodes. For {format}, name the tasks as arguments.")
+        if not (tasks := select_tasks(sources or (), where or ())):
+            raise UsageError("No task meets the conditions. `envdeploy tasks --json` shows their metadata.")
+    if format is Format.harbor:
+        return _export_harbor(tasks, out or Path("harbor"), self_contained, force, as_json)
     if self_contained or force:
         raise UsageError("--self-contained and --force are for --format harbor.")
     if out is None:
         raise UsageError(f"--format {format} needs --out.")
+    if format is Format.rl:
+        rows = export_problems(tasks, range(seed or 0, (seed or 0) + (episodes or 1)), out)
+        if as_json:
+            return print_json({"format": format, "files": [out], "rows": rows})
+        return say(f"Wrote {counted(rows, 'row')} to {out}.")
     moved = [load(Path(name)) for name in task or () if Path(name, "task.toml").is_file()]
     names = {*(name for name in task or () if not Path(name, "task.toml").is_file()), *(found.name for found in moved)}
-    episodes = of_tasks(read_episodes(sources, warn), names)
+    stored = of_tasks(read_episodes(sources or (), warn), names)
+    if where:
+        meets = condition(where)
+        stored = (pair for pair in stored if meets({"name": pair[1].provenance.task, **pair[1].metadata}))
     if format is Format.dockerfile:
         if min_score is not None:
             raise UsageError("--min-score is for sft and dpo. A Dockerfile always comes from a successful episode.")
-        files = export_dockerfiles(episodes, out, moved)
+        files = export_dockerfiles(stored, out, moved)
         result: dict[str, object] = {"files": files}
         lines = [f"Wrote {file}. Build it with: docker build {file.parent}" for file in files]
     else:
         export = export_sft if format is Format.sft else export_dpo
-        rows = export(episodes, out) if min_score is None else export(episodes, out, min_score)
+        rows = export(stored, out) if min_score is None else export(stored, out, min_score)
         result = {"files": [out], "rows": rows}
         lines = [f"Wrote {counted(rows, 'row')} to {out}."]
     if as_json:
@@ -78,11 +104,10 @@ def command(
         say("\n".join(lines))
 
 
-def _export_harbor(names: list[str], out: Path, self_contained: bool, force: bool, as_json: bool) -> None:
+def _export_harbor(tasks: list["Task"], out: Path, self_contained: bool, force: bool, as_json: bool) -> None:
     from envdeploy.importers import export_harbor
-    from envdeploy.tasks.selection import select_tasks
 
-    written = export_harbor(select_tasks(names), out, self_contained=self_contained, force=force)
+    written = export_harbor(tasks, out, self_contained=self_contained, force=force)
     if as_json:
         print_json({"format": Format.harbor, "files": written.folders, "notes": written.notes})
         return

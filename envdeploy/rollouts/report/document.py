@@ -115,6 +115,7 @@ def _readable(path: Path, episode: Episode) -> dict[str, Any]:
     shown = {"output", "exit_code", "reward", "score", "milestones", "timed_out", "inherited", "cache_misses"}
     return {
         "file": path.name,
+        "variant": getattr(episode.provenance, "variant", None),
         **episode.model_dump(include={"prompt", "fault", "seconds", "milestones"}),
         "steps": [
             {

@@ -101,6 +101,8 @@ def _trainable(chat: Sequence[Message]) -> list[Message]:
     for message in chat:
         message = {key: value for key, value in message.items() if value is not None}
         message.setdefault("content", "")
+        if "reasoning" in message:
+            message.setdefault("reasoning_content", message.pop("reasoning"))
         calls = message.pop("tool_calls", None)
         if calls and isinstance(calls, list):
             message["tool_calls"] = [_with_parsed_arguments(call) for call in calls]

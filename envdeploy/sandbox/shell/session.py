@@ -9,6 +9,7 @@ from typing import Self
 from envdeploy.sandbox.control.output import Output
 from envdeploy.sandbox.control.supervisor import ANSWER_SECONDS, NoResponse, Supervisor, quote, script
 from envdeploy.sandbox.protocol import Layer, Sandbox
+from envdeploy.sandbox.shell import cancelling
 from envdeploy.sandbox.shell.clock import Clock
 from envdeploy.sandbox.shell.quota import Quota
 from envdeploy.sandbox.shell.state import DUMP, ShellState, parse_state
@@ -205,6 +206,7 @@ class Session:
         done, ended = b"D%d " % self._step, b"X%d " % self._step
         next_probe = time.monotonic() + pause
         while True:
+            cancelling.raise_if_wanted()
             frame = supervisor.frame(next_probe)
             if frame and frame.startswith((done, ended)):
                 word = frame[len(done) :]

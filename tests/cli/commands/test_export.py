@@ -1,7 +1,9 @@
 import json
 
+import pyarrow.parquet as pq
 import pytest
 
+from envdeploy.tasks import load
 from tests.rollouts.made_up import episode, step, stored, submit
 
 
@@ -42,3 +44,32 @@ def test_report_as_json_has_each_run_and_their_pool(cli, folder, tmp_path):
         ("other/run", 1),
     ]
     assert result["episodes"] == 4 and not (tmp_path / "report.html").exists()
+
+
+@pytest.mark.parametrize(("where", "rows"), [("name=beta", 1), ("name!=beta", 2), ("typo!=1", None)])
+def test_where_chooses_episodes(cli, folder, where, rows):
+    ran = cli("export", folder, "--out", "d.jsonl", "--json", "--format", "sft", "--min-score", "0", "--where", where)
+    assert (ran.json["rows"] if ran.status == 0 else None) == rows
+
+
+def test_the_table_for_rl_has_each_chosen_task_with_each_seed(cli, tmp_path):
+    flags = ["--where", "split=test", "--where", "type=sys", "--episodes", "2", "--seed", str(10**12)]
+    assert cli("export", "--format", "rl", "--out", tmp_path / "rl.parquet", *flags).status == 0
+    rows = pq.read_table(tmp_path / "rl.parquet").to_pylist()
+    assert [(row["task"], row["seed"]) for row in rows] == [("spin", 10**12), ("spin", 10**12 + 1)]
+    assert rows[0]["prompt"] == [{"role": "user", "content": load("spin").instruction}]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["rl", "--out", "a.parquet"], "Name what to export"),
+        (["rl", "spin", "--out", "a.csv"], "should end in .parquet"),
+        (["rl", "spin", "--out", "a.parquet", "--seed", str(2**63)], "63 bits"),
+        (["rl", "spin", "--out", "a.parquet", "--where", "type=ai"], "No task meets"),
+        (["sft", "run", "--out", "a.parquet", "--seed", "0"], "for --format rl"),
+    ],
+)
+def test_a_table_that_cannot_be_made_is_refused(cli, folder, tmp_path, flags, words):
+    ran = cli("export", "--format", *flags)
+    assert ran.status == 2 and words in ran.err and not list(tmp_path.glob("a.*"))

@@ -41,8 +41,10 @@ def page(tmp_path):
         agent=AgentIdentity(name=MARKUP),
         prompt=MARKUP,
         metadata={"domain": MARKUP},
-        milestones=[MilestoneResult(name=MARKUP, stage="setup", reason=MARKUP)],
+        milestones=[MilestoneResult(name=MARKUP, stage="setup", reason=MARKUP, stdout=f"printed {MARKUP}")],
     )
+    variant = {"id": "ab12", "kinds": ["crlf"], "targets": [MARKUP]}
+    odd = odd.model_copy(update={"provenance": odd.provenance.model_copy(update={"variant": variant})})
     long = [episode(step("cat", output=f"log {seed} " + "x" * 600_000), submit(1), seed=seed) for seed in range(3)]
     first = stored(tmp_path / "first", *long)
     second = stored(tmp_path / "second", episode(ending="fault", fault=MARKUP), odd)
@@ -82,3 +84,4 @@ def test_a_browser_shows_an_episode_step_by_step_as_text(page):
     assert "marquee" not in parsed.tags
     for words in (f"echo {shown}", f"out {shown}", "reward +0.50", f"won {shown}", "1–5 of 5"):  # noqa: RUF001
         assert words in parsed.text
+    assert f"printed {shown}" in parsed.text and f"Variant ab12: crlf ({shown})" in parsed.text

@@ -74,7 +74,9 @@ function drawVerdict(milestone) {
   return element("tr", "",
     element("td", "", milestone.passed ? tag("passed", "good") : tag("failed", "bad")),
     element("td", "", `${milestone.name} `, element("small", "", milestone.stage)),
-    element("td", "wrap fill", element("code", "", `${milestone.reason} ${metrics}`)));
+    element("td", "wrap fill", element("code", "", `${milestone.reason} ${metrics}`),
+      !milestone.passed && milestone.stdout && element("details", "",
+        element("summary", "", "What its check printed"), element("pre", "output", milestone.stdout))));
 }
 
 async function openEpisode(row) {
@@ -86,6 +88,8 @@ async function openEpisode(row) {
   byId("episode").replaceChildren(...[
     element("h3", "", `${row.task}, seed ${row.seed} `, tag(row.outcome, TONES[row.outcome])),
     element("p", "note", facts),
+    episode.variant && element("p", "note", `Variant ${episode.variant.id}: `,
+      episode.variant.kinds.map((kind, at) => `${kind} (${episode.variant.targets[at]})`).join(", ")),
     episode.fault ? element("pre", "bad", episode.fault) : element("table", "", ...episode.milestones.map(drawVerdict)),
     episode.prompt && element("details", "", element("summary", "", "Instruction"), element("pre", "", episode.prompt)),
     ...episode.steps.map(drawStep),
