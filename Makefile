@@ -9,6 +9,8 @@ WITH_DOCKER := $(BIN)/python -m tests.engine
 .PHONY: demo setup trainers test test-all lint harnesses rootless cgroup2 install-check lower-bounds audit \
 	census bench bench-cache \
 	bench-vector bench-episodes bench-learning bench-baselines bench-small-model soak load bench-event-loop
+	census bench bench-cache bench-harbor \
+	bench-vector bench-episodes bench-learning bench-baselines bench-small-model soak load
 
 demo: setup
 	$(BIN)/envdeploy run emcee --agent oracle
@@ -66,6 +68,10 @@ bench: setup
 
 bench-cache bench-vector bench-episodes: bench-%: setup
 	$(WITH_DOCKER) $(BIN)/python -m tests.benchmarks.$*
+
+bench-harbor: setup
+	$(BIN)/python -m tests.venvs harbor
+	$(WITH_DOCKER) $(BIN)/python -m tests.benchmarks.harbor $(ARGS)
 
 census: setup
 	$(BIN)/python -m tests.benchmarks.census

@@ -14,7 +14,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 # What pip installs in each. Harbor needs Python 3.12, so they all have it.
 PACKAGES = {
-    "harbor": ["harbor>=0.26", "datasets>=4.7"],
+    "harbor": ["--editable", ".[harbor]", "datasets>=4.7"],
     # Servers
     # Agents
 }

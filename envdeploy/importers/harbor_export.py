@@ -18,18 +18,17 @@ from envdeploy.sandbox.backends import get_backend
 from envdeploy.sandbox.images import recipes
 from envdeploy.sandbox.images.dockerfile_text import env_lines, quoted
 from envdeploy.tasks import Task, check_files, comparison, hidden_files, load, sealing, task_hash, workspace_archive
+from envdeploy.tasks.exported import SUBMISSION_FILE, VARIABLES_FILE
 from envdeploy.tasks.recording import read_recording
 
-_VARIABLES_FILE = "/var/tmp/environment.sh"
-_SUBMISSION_FILE = "/var/tmp/submission.json"
-_SAVE_VARIABLES = f"export -p >{_VARIABLES_FILE}"
+_SAVE_VARIABLES = f"export -p >{VARIABLES_FILE}"
 _VARIABLES = {"LANG": "C.UTF-8", "DEBIAN_FRONTEND": "noninteractive", "GIT_TERMINAL_PROMPT": "0"}
 _ABOUT_VARIABLES = f"""
 The checks run in a new shell. If they need variables that you exported, such as those of an activated environment,
 save these last with `{_SAVE_VARIABLES}`.
 """
 _ABOUT_SUBMISSION = f"""
-There is no `submit` here. Write any JSON that you would give it to {_SUBMISSION_FILE}.
+There is no `submit` here. Write any JSON that you would give it to {SUBMISSION_FILE}.
 """
 
 
@@ -104,8 +103,8 @@ def _config(task: Task) -> dict[str, Any]:
 def _tests(task: Task) -> dict[str, Content]:
     plan = {
         "workspace": "." if task.workspace == "image" else task.workspace,
-        "variables_file": _VARIABLES_FILE if task.check_variables == "agent" else None,
-        "submission_file": _SUBMISSION_FILE,
+        "variables_file": VARIABLES_FILE if task.check_variables == "agent" else None,
+        "submission_file": SUBMISSION_FILE,
         "milestones": [milestone.model_dump(mode="json") for milestone in task.milestones],
         **_seals(task),
     }

@@ -3,7 +3,7 @@
 import contextlib
 from typing import NamedTuple
 
-from envdeploy.sandbox.protocol import Backend, Layer, Spec
+from envdeploy.sandbox.protocol import Backend, Layer, Sandbox, Spec
 
 
 class Account(NamedTuple):
@@ -14,7 +14,12 @@ class Account(NamedTuple):
 
 def find_account(backend: Backend, layer: Layer, user: str) -> Account | None:
     """`user` is a name or a number. A number needs no entry."""
-    with contextlib.closing(backend.create(layer, Spec())) as sandbox, contextlib.suppress(OSError):
+    with contextlib.closing(backend.create(layer, Spec())) as sandbox:
+        return read_account(sandbox, user)
+
+
+def read_account(sandbox: Sandbox, user: str) -> Account | None:
+    with contextlib.suppress(OSError):
         for line in sandbox.read_file("/etc/passwd").decode(errors="replace").splitlines():
             row = line.split(":")
             if len(row) == 7 and user in (row[0], row[2]):
