@@ -6,11 +6,9 @@ unexport PYTHONDONTWRITEBYTECODE
 # Runs a command with a Docker engine: the machine's own, or else one started for it, if that is possible.
 WITH_DOCKER := $(BIN)/python -m tests.engine
 
-.PHONY: demo setup trainers test test-all lint harnesses rootless cgroup2 install-check lower-bounds audit \
-	census bench bench-cache \
-	bench-vector bench-episodes bench-learning bench-baselines bench-small-model soak load bench-event-loop
-	census bench bench-cache bench-harbor \
-	bench-vector bench-episodes bench-learning bench-baselines bench-small-model soak load
+.PHONY: demo setup trainers test test-all lint harnesses rootless cgroup2 install-check lower-bounds audit census soak \
+	load bench bench-cache bench-vector bench-episodes bench-event-loop bench-harbor bench-learning bench-baselines \
+	bench-small-model
 
 demo: setup
 	$(BIN)/envdeploy run emcee --agent oracle

@@ -15,7 +15,9 @@ ROOT = Path(__file__).resolve().parent.parent
 # What pip installs in each. Harbor needs Python 3.12, so they all have it.
 PACKAGES = {
     "harbor": ["--editable", ".[harbor]", "datasets>=4.7"],
-    # Servers
+    # verifiers pins a release of mcp that the newest OpenEnv refuses.
+    "servers": ["verifiers[openenv]>=0.4"],
+    "openenv": ["openenv>=0.10"],
     # Agents
 }
 QUIET = {
