@@ -18,7 +18,7 @@ PACKAGES = {
     # verifiers pins a release of mcp that the newest OpenEnv refuses.
     "servers": ["verifiers[openenv]>=0.4"],
     "openenv": ["openenv>=0.10"],
-    # Agents
+    "agents": ["--editable", ".", "mini-swe-agent>=2", "skyrl-gym"],
 }
 QUIET = {
     "HF_HUB_OFFLINE": "1",

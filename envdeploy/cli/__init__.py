@@ -20,6 +20,9 @@ __all__ = ["main"]
 COMMANDS = (
     "run",
     "play",
+    "start",
+    "step",
+    "serve",
     "tasks",
     "new",
     "record",
