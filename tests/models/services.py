@@ -134,7 +134,7 @@ def _wrong_with(messages):
     for message in messages:
         if message.get("tool_call_id") != (awaited.pop(0) if awaited else None):
             return "Each tool call must be followed by its result"
-        if message["role"] == "assistant" and not (message["content"] or message.get("tool_calls")):
+        if message["role"] == "assistant" and not (message.get("content") or message.get("tool_calls")):
             return "An assistant message needs content or tool calls"
         for each in message.get("tool_calls", ()):
             awaited.append(each["id"])

@@ -68,6 +68,7 @@ class DrivenEpisode:
         self._out = None if out is None else Path(out).expanduser().absolute()
         self._file: Path | None = None
         self._recorder: Recorder | None = None
+        self._answered = 0.0
         if self._out:
             make_folder(self._out)
 

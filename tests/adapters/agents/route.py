@@ -11,6 +11,7 @@ _MINI = """
 import contextlib, json, os, sys
 runs, folder = json.loads(sys.argv[1]), sys.argv[2]
 os.environ.update(MSWEA_SILENT_STARTUP="1", MSWEA_GLOBAL_CONFIG_DIR=folder, MSWEA_COST_TRACKING="ignore_errors")
+os.environ["MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT"] = "1"
 from minisweagent.agents import get_agent
 from minisweagent.config import get_config_from_spec
 from minisweagent.environments import get_environment

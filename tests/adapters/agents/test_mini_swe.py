@@ -24,7 +24,7 @@ def test_each_way_to_end(toy, tmp_path):
         ("Fault", None),
     ]
     assert HIDDEN in results[-1]["envdeploy"]["fault"]
-    _, prompt, _, output = (message["content"] for message in results[0]["chat"])
+    _, prompt, _, output = (message.get("content") for message in results[0]["chat"])
     assert FILES["instruction.md"] in prompt and "cat\\noops" in output and '"returncode": 1' in output
     [(_, episode)] = read_episodes(tmp_path / "out")
     assert episode.steps[-1].arguments == {"answers": {"a": 1}}

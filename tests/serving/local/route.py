@@ -15,11 +15,12 @@ def stored(folder):
 
 def with_mcp_client(play, *arguments):
     """What the coroutine function `play` returns, given a client of `envdeploy serve`."""
-    from mcp import Client, StdioServerParameters
+    from mcp import Client, StdioServerParameters, stdio_client
 
     async def run():
         command = ["-m", "envdeploy", "serve", *map(str, arguments)]
-        async with Client(StdioServerParameters(command=sys.executable, args=command, env=dict(os.environ))) as client:
+        server = StdioServerParameters(command=sys.executable, args=command, env=dict(os.environ))
+        async with Client(stdio_client(server, sys.__stderr__)) as client:
             return await play(client)
 
     return asyncio.run(run())
