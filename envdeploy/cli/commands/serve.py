@@ -1,5 +1,6 @@
 """`envdeploy serve`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,8 +27,12 @@ DEFAULT_OUT = Path("runs/served")
 def command(
     tasks: Annotated[list[str], typer.Argument(metavar="TASK...", help="A task's name or folder.")],
     seed: Seed = 0,
-    out: Out = DEFAULT_OUT,
+    out: Annotated[Path | None, typer.Option(help="Store episodes in this folder. For MCP: runs/served.")] = None,
     agent_name: AgentName = "mcp",
+    http: Annotated[bool, typer.Option("--http", help="Serve many episodes, in OpenEnv's protocol.")] = False,
+    host: Annotated[str, typer.Option(help="HTTP: any but loopback needs ENVDEPLOY_TOKEN.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(help="HTTP: 0 takes a free one.")] = 8000,
+    max_episodes: Annotated[int, typer.Option(help="HTTP: the most that run at once.")] = 64,
     backend: Backend = None,
     network: Network = None,
     max_steps: MaxSteps = None,
@@ -37,7 +42,7 @@ def command(
     breakages: Breakages = None,
     breakage_kinds: BreakageKinds = None,
 ) -> None:
-    """Serve one episode over MCP, on the standard streams. The client never sees its score."""
+    """Serve one episode over MCP, on the standard streams, or many over HTTP. The policy never sees its score."""
     options = given_options(
         backend=backend,
         network=network,
@@ -48,13 +53,21 @@ def command(
         breakages=breakages,
         breakage_kinds=breakage_kinds,
     )
+    if http:
+        from envdeploy.serving.http import serve_http
+        from envdeploy.tasks.selection import select_tasks
+
+        if seed:
+            raise UsageError("With --http, each client chooses its own seed. Leave out --seed.")
+        token, chosen = os.environ.get("ENVDEPLOY_TOKEN", "").strip(), select_tasks(tasks)
+        return serve_http(chosen, host=host, port=port, token=token, max_episodes=max_episodes, out=out, **options)
     if len(tasks) > 1:
-        raise UsageError(f"An MCP server holds one episode, so it takes one task, not {len(tasks)}.")
+        raise UsageError(f"An MCP server holds one episode, so it takes one task, not {len(tasks)}. Or add --http.")
 
     from envdeploy.rollouts.running.driven import DrivenEpisode
     from envdeploy.serving.mcp import serve_mcp
 
-    serve_mcp(DrivenEpisode(tasks[0], seed, agent=agent_name, out=out, options=options))
+    serve_mcp(DrivenEpisode(tasks[0], seed, agent=agent_name, out=out or DEFAULT_OUT, options=options))
 
 
 def given_options(**options: Any) -> dict[str, Any]:

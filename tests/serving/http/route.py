@@ -15,15 +15,6 @@ from tests import venvs
 from tests.models.services import KEY, Answer, Endpoint
 from tests.waiting import wait_until
 
-SERVER = """
-import json, os, pathlib, sys
-from envdeploy.serving.http import serve_http
-from envdeploy.tasks import load
-
-folders, max_episodes, out = json.loads(sys.argv[1])
-options = {"token": os.environ["ENVDEPLOY_TOKEN"], "max_episodes": max_episodes, "out": out and pathlib.Path(out)}
-serve_http([load(folder) for folder in folders], port=0, **options)
-"""
 PLAYER = """
 import json, sys
 from openenv import GenericEnvClient
@@ -54,7 +45,8 @@ class StreamingEndpoint(Endpoint):
 
 
 def server_command(folders, max_episodes, out):
-    return [sys.executable, "-c", SERVER, json.dumps([list(map(str, folders)), max_episodes, out and str(out)])]
+    flags = ["--http", "--port=0", f"--max-episodes={max_episodes}", *([f"--out={out}"] if out else [])]
+    return [sys.executable, "-m", "envdeploy", "serve", *folders, *flags]
 
 
 @contextlib.contextmanager

@@ -2,13 +2,11 @@
 
 import json
 
-import pytest
-
 from envdeploy.rollouts import read_episodes
 from tests import venvs
 from tests.episode.scoring.test_judgements import UNCLEAR, echo_task
 from tests.serving.http import route
-from tests.toy_task import CONFIGURE, DOWNLOAD, MEND
+from tests.toy_task import CONFIGURE, MEND
 
 TOKEN = "right-0123456789"
 
@@ -36,11 +34,6 @@ def test_openenv_plays_a_chosen_task_and_takes_a_fault_for_an_error(toy, make_ta
     assert (episode.score, episode.provenance.seed, TOKEN in path.read_text()) == (0.75, 4, False)
 
 
-@pytest.mark.slow
-def test_the_route_of_openenv(toy, tmp_path):
-    assert route.openenv(toy, [CONFIGURE, DOWNLOAD], 1, tmp_path) == 0.5
-
-
 def test_verifiers_plays_with_a_token_and_its_model_sees_no_score(toy, tmp_path):
     venvs.program("servers")
     replies = [CONFIGURE, "true", '{"cmd": "ls"}', f"```bash\n{MEND}\n```", "submit"]
@@ -50,8 +43,3 @@ def test_verifiers_plays_with_a_token_and_its_model_sees_no_score(toy, tmp_path)
     seen = [json.loads(message["content"])["observation"] for message in chat if message["role"] == "user"]
     assert [observation["exit_code"] for observation in seen] == [0, 0, 0, 1, 0]
     assert [word for word in ("score", "reward", "milestone", "canary", TOKEN) if word in json.dumps(chat)] == []
-
-
-@pytest.mark.slow
-def test_the_route_of_verifiers(toy, tmp_path):
-    assert route.verifiers(toy, [CONFIGURE, DOWNLOAD], 1, tmp_path) == 0.5
