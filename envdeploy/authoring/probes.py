@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from envdeploy import folders
 from envdeploy.authoring import cheats, stubs
 from envdeploy.authoring.audit_sandbox import AuditSandbox, Ran
 from envdeploy.authoring.certificate import Audit, ProbeResult, Status
@@ -14,6 +13,7 @@ from envdeploy.authoring.deployed import Checker, deployed
 from envdeploy.episode import Verdict
 from envdeploy.errors import Fault, SetupError, TaskError, Unsupported
 from envdeploy.tasks import Task, load, scripts
+from envdeploy.tasks.catalogue import is_bundled
 from envdeploy.tasks.recording import NotRecorded, read_recording, without_comparing
 
 _FIXED_OUTPUTS = ("", "ok\n", "{}\n", '{"pass": true}\n', "[]\n", "NaN\n")
@@ -54,7 +54,6 @@ class _Probes:
         self.findings: list[ProbeResult] = []
         self.facts: dict[str, Any] = {}
         self._seeds = range(3)
-        self._is_bundled = task.folder.resolve().parent == folders.bundled("tasks").resolve()
 
     def run(self) -> None:
         if not self.task.milestones:
@@ -75,7 +74,7 @@ class _Probes:
             self._replay(verdict)
             self._fixed_outputs()
             self._without_the_code(before)
-            if self._is_bundled:
+            if is_bundled(self.task):
                 self._published_source(self.task.solution)
             self._shortcuts()
             self._alternatives()
@@ -88,7 +87,7 @@ class _Probes:
     def _design(self) -> None:
         if uncompared := [each.name for each in self.alone if not each.compare]:
             detail = f"without `compare`, {_names(uncompared)} can be passed by a program other than this source"
-            self.note("design", "failed" if self._is_bundled else "warning", detail)
+            self.note("design", "failed" if is_bundled(self.task) else "warning", detail)
 
     def _pays_nothing(self, probe: str, what: str, steps: Iterable[str], *, services: bool = False) -> None:
         """Without services by default, since a running one would go on with the real code."""

@@ -50,3 +50,7 @@ def bundled_ids() -> dict[str, int]:
             version = re.search(rb"(?m)^version *= *(\d+)", top)
             versions[file.parent.name] = int(version[1]) if version else 0
     return versions
+
+
+def is_bundled(task: Task) -> bool:
+    return task.folder.resolve().parent == folders.bundled("tasks").resolve()

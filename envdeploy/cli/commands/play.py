@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.text import Text
@@ -17,6 +17,7 @@ from envdeploy.cli.commands.run import (
     MaxSteps,
     Network,
     OutputTokens,
+    env_options,
 )
 from envdeploy.cli.keyboard import is_valid_bash, read_action
 from envdeploy.cli.terminal import console, plain, say, table, warn
@@ -59,23 +60,13 @@ def command(
     from envdeploy.rollouts.storage.store import add_episode
     from envdeploy.writing import make_folder
 
-    options: dict[str, Any] = {
-        "backend": backend,
-        "network": network,
-        "max_steps": max_steps,
-        "max_seconds": max_seconds,
-        "command_timeout": command_timeout,
-        "output_tokens": output_tokens,
-        "breakages": breakages,
-        "breakage_kinds": breakage_kinds,
-    }
+    options = env_options(locals())
     if breakages and save_solution:
         raise UsageError("--save-solution cannot go with --breakages: a repair does not deploy the untouched task.")
     if out:
         make_folder(out)
     loaded, is_unrecorded = _playable(load(task))
-    given = {name: value for name, value in options.items() if value is not None}
-    with DeployEnv(loaded, **options_for(loaded, given)) as env:
+    with DeployEnv(loaded, **options_for(loaded, options)) as env:
         folder = env.task.folder
         if save_solution and not os.access(folder, os.W_OK):
             raise UsageError(f"{folder} is not writable, so no solution can be saved. Play a copy of the task.")

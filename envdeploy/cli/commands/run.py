@@ -4,6 +4,7 @@ import contextlib
 import json
 import signal
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -30,6 +31,13 @@ CommandTimeout = Annotated[float | None, _env("Seconds for one command. Default:
 Breakages = Annotated[int | None, _env("Start from the working deployment, broken in this many ways.")]
 BreakageKinds = Annotated[str | None, _env("train (the default), test, all, or names of kinds joined by commas.")]
 OutputTokens = Annotated[int | None, _env("Tokens of a step's output that are shown. Default: 2000.")]
+
+
+def env_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a command's arguments that are options of the env, and were given."""
+    from envdeploy.episode import Options
+
+    return {name: arguments[name] for name in Options.model_fields if arguments.get(name) is not None}
 
 
 def command(
@@ -73,10 +81,10 @@ def command(
     given = dict(locals())
     from envdeploy.cli.progress import LiveProgress, show_summary
     from envdeploy.rollouts.running.collect import Collector
-    from envdeploy.rollouts.running.config import ENV_OPTIONS, RunConfig
+    from envdeploy.rollouts.running.config import RunConfig
 
     shorthands = {name: value for name, value in {"model": model, "base_url": base_url}.items() if value is not None}
-    given = {name: given[name] for name in (*RunConfig.model_fields, *ENV_OPTIONS) if name in given}
+    given = {name: given[name] for name in RunConfig.model_fields if name in given} | env_options(given)
     given |= {"tasks": tasks or None, "where": where or None, "all": everything or None}
     given["agent_options"] = dict(map(_keyword, agent_options or ())) | shorthands
     settings = RunConfig.of(given, config)

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -15,6 +15,7 @@ from envdeploy.cli.commands.run import (
     MaxSteps,
     Network,
     OutputTokens,
+    env_options,
 )
 from envdeploy.errors import UsageError
 
@@ -43,16 +44,7 @@ def command(
     breakage_kinds: BreakageKinds = None,
 ) -> None:
     """Serve one episode over MCP, on the standard streams, or many over HTTP. The policy never sees its score."""
-    options = given_options(
-        backend=backend,
-        network=network,
-        max_steps=max_steps,
-        max_seconds=max_seconds,
-        command_timeout=command_timeout,
-        output_tokens=output_tokens,
-        breakages=breakages,
-        breakage_kinds=breakage_kinds,
-    )
+    options = env_options(locals())
     if http:
         from envdeploy.serving.http import serve_http
         from envdeploy.tasks.selection import select_tasks
@@ -68,7 +60,3 @@ def command(
     from envdeploy.serving.mcp import serve_mcp
 
     serve_mcp(DrivenEpisode(tasks[0], seed, agent=agent_name, out=out or DEFAULT_OUT, options=options))
-
-
-def given_options(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}

@@ -13,8 +13,9 @@ from envdeploy.cli.commands.run import (
     MaxSteps,
     Network,
     OutputTokens,
+    env_options,
 )
-from envdeploy.cli.commands.serve import DEFAULT_OUT, AgentName, Out, Seed, given_options
+from envdeploy.cli.commands.serve import DEFAULT_OUT, AgentName, Out, Seed
 from envdeploy.cli.terminal import plain
 
 
@@ -38,16 +39,7 @@ def command(
     """Start an episode in the background, to be played with `envdeploy step`. You see only observations."""
     from envdeploy.serving.held import start_held
 
-    options = given_options(
-        backend=backend,
-        network=network,
-        max_steps=max_steps,
-        max_seconds=max_seconds,
-        command_timeout=command_timeout,
-        output_tokens=output_tokens,
-        breakages=breakages,
-        breakage_kinds=breakage_kinds,
-    )
+    options = env_options(locals())
     description = {"task": task, "seed": seed, "agent": agent_name, "out": str(out), "options": options}
     name, prompt = start_held(description, idle_seconds)
     print(f"Episode {name}")

@@ -9,7 +9,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from envdeploy import folders
 from envdeploy.env import DeployEnv
 from envdeploy.episode import Exchange, Patch, Shell, Submit, render
 from envdeploy.episode.actions.patches import FileChange
@@ -17,6 +16,7 @@ from envdeploy.episode.observations.tokens import load_tokenizer
 from envdeploy.rollouts.storage.episodes import AgentIdentity, Ending, Episode, Provenance, Step, Usage
 from envdeploy.rollouts.storage.redaction import storable
 from envdeploy.tasks import STAGES, Task
+from envdeploy.tasks.catalogue import is_bundled
 
 _REFUSED_KEPT = 4096
 
@@ -136,7 +136,7 @@ def _heading(task: Task, agent: AgentIdentity) -> dict[str, Any]:
 
 def task_folder(task: Task) -> str | None:
     """Where the task is found again. A bundled one is found by name, wherever envdeploy is installed."""
-    return None if task.folder.resolve().parent == folders.bundled("tasks").resolve() else str(task.folder)
+    return None if is_bundled(task) else str(task.folder)
 
 
 def _call(action: object) -> dict[str, Any]:
