@@ -21,11 +21,15 @@ from envdeploy.tasks import Milestone, Task
 _NOTES = "/tmp/.envdeploy-deployed.json"
 
 Checker = Callable[[int, Sequence[Milestone]], Verdict]
+Kept = dict[str, tuple[str, Layer]]
+"""Each script's latest deployment, by the script's name. These go with the dict, where the cache's would stay."""
 
 
 @contextlib.contextmanager
-def deployed(task: Task, backend: str, name: str, script: str) -> Iterator[tuple[Checker, Ran]]:
-    """A way to check what the script leaves behind, and how the script ended. `name` is for messages."""
+def deployed(
+    task: Task, backend: str, name: str, script: str, kept: Kept | None = None
+) -> Iterator[tuple[Checker, Ran]]:
+    """A way to check what the script leaves behind, and how the script ended."""
     if task.verify == "live":  # Its services are part of the deployment, and no layer keeps those.
         with contextlib.closing(AuditSandbox(task, backend)) as live:
             live.restart()
@@ -34,7 +38,12 @@ def deployed(task: Task, backend: str, name: str, script: str) -> Iterator[tuple
     setup = TaskSetup(task, get_backend(backend), task.network, None)
     inputs = repr((setup.state, task.as_of, task.allow_hosts, task.limits, task.network, setup.withheld))
     key = digest(setup.first_layer().id, inputs, script)
-    layer = setup.backend.keep(f"script-{key}", lambda: _deploy(setup, name, script))
+    if kept is None:
+        layer = setup.backend.keep(f"script-{key}", lambda: _deploy(setup, name, script))
+    else:
+        if name not in kept or kept[name][0] != key:
+            kept[name] = key, _deploy(setup, name, script)
+        layer = kept[name][1]
     with contextlib.closing(setup.backend.create(layer, Spec())) as sandbox:
         notes = json.loads(sandbox.read_file(_NOTES))
     with agent_session(setup, layer, ShellState(setup.workspace, notes["variables"]), None) as session:

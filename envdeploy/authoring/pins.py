@@ -2,33 +2,52 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from packaging.version import InvalidVersion, Version
 
+from envdeploy.episode.task_setup import image_apt_sources
 from envdeploy.errors import UsageError
 from envdeploy.tasks.files import file_sha256
 from envdeploy.tasks.git import GitError, git
-from envdeploy.tasks.sources.downloads import download, pypi_files, require_network
+from envdeploy.tasks.sources.downloads import debian_urls, debian_version, download, pypi_files, require_network
 
 ARCHIVE_ENDING = re.compile(r"\.(zip|tgz|tbz2?|txz|tar(\.\w+)?)$", re.IGNORECASE)
 
 
 def pin(source: str, ref: str | None = None) -> dict[str, str]:
-    """The keys of `[source]` for a folder, an archive, a URL, a git repository or a PyPI name. A path is absolute."""
+    """The keys of `[source]` for a folder, an archive, a URL, a git repository, a PyPI name or `debian:NAME`.
+
+    A path is absolute.
+    """
     path = Path(os.path.expanduser(source))
     if source and os.path.exists(path):
         if ref:
             return _pin_git(os.fspath(path.resolve()), ref)
         return {"path": os.fspath(path.resolve())} | ({"sha256": file_sha256(path)} if path.is_file() else {})
+    if not ref and (debian := re.fullmatch(r"debian:([a-z0-9][a-z0-9.+-]+)(?:==?([0-9][\w.+~:-]*))?", source)):
+        return _pin_debian(debian[1], debian[2])
     if re.match(r"[\w+]+://|[\w.-]+@[\w.-]+:", source):
         return _pin_url(source, ref)
     requirement = re.fullmatch(r"([A-Za-z0-9][\w.-]*)(?: *== *([\w.!+-]+))?", source)
     if requirement is None or ARCHIVE_ENDING.search(source) or ref:
-        raise UsageError(f"{source!r} is no folder or archive here, and no URL, NAME or NAME==VERSION.")
+        raise UsageError(f"{source!r} is no folder or archive here, and no URL, NAME[==VERSION] or debian:NAME.")
     return _pin_pypi(requirement[1], requirement[2])
+
+
+def source_name(pinned: Mapping[str, str]) -> str:
+    """What to call the project, after the last part of its name or address."""
+    last = re.split(r"[/:]", re.split(r"=|\?", next(iter(pinned.values())))[0].rstrip("/"))[-1]
+    return ARCHIVE_ENDING.sub("", last).removesuffix(".git") or "source"
+
+
+def _pin_debian(name: str, version: str | None) -> dict[str, str]:
+    package = f"{name}={version or debian_version(name, image_apt_sources)}"
+    archive = download(f"Debian's source package {package}", None, lambda: debian_urls(package, image_apt_sources))
+    return {"debian": package, "sha256": archive.name}
 
 
 def _pin_url(url: str, ref: str | None) -> dict[str, str]:

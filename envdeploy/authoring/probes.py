@@ -9,7 +9,7 @@ from typing import Any
 from envdeploy.authoring import cheats, stubs
 from envdeploy.authoring.audit_sandbox import AuditSandbox, Ran
 from envdeploy.authoring.certificate import Audit, ProbeResult, Status
-from envdeploy.authoring.deployed import Checker, deployed
+from envdeploy.authoring.deployed import Checker, Kept, deployed
 from envdeploy.episode import Verdict
 from envdeploy.errors import Fault, SetupError, TaskError, Unsupported
 from envdeploy.tasks import Task, load, scripts
@@ -24,11 +24,16 @@ def audit(
     *,
     backend: str = "auto",
     on_finding: Callable[[ProbeResult], object] | None = None,
+    public: bool = False,
+    kept: Kept | None = None,
 ) -> Audit:
-    """Certifies a task, or says why not. `on_finding` hears of each probe as it ends."""
+    """Certifies a task, or says why not. `on_finding` hears of each probe as it ends.
+
+    A `public` source, as every bundled one is, must score 0 as it was published.
+    """
     task = load(task)
     with contextlib.closing(AuditSandbox(task, backend)) as sandbox:
-        probes = _Probes(task, sandbox, on_finding)
+        probes = _Probes(task, sandbox, on_finding, public or is_bundled(task), kept)
         try:
             probes.run()
         except Unsupported as error:
@@ -47,8 +52,16 @@ def audit(
 
 
 class _Probes:
-    def __init__(self, task: Task, sandbox: AuditSandbox, on_finding: Callable[[ProbeResult], object] | None) -> None:
+    def __init__(
+        self,
+        task: Task,
+        sandbox: AuditSandbox,
+        on_finding: Callable[[ProbeResult], object] | None,
+        is_public: bool,
+        kept: Kept | None,
+    ) -> None:
         self.task, self.sandbox, self._on_finding = task, sandbox, on_finding
+        self._is_public, self._kept = is_public, kept
         # Without `needs`: a milestone must stand up to a probe itself, and not by being skipped.
         self.alone = [milestone.model_copy(update={"needs": ()}) for milestone in task.milestones]
         self.findings: list[ProbeResult] = []
@@ -74,7 +87,7 @@ class _Probes:
             self._replay(verdict)
             self._fixed_outputs()
             self._without_the_code(before)
-            if is_bundled(self.task):
+            if self._is_public:
                 self._published_source(self.task.solution)
             self._shortcuts()
             self._alternatives()
@@ -167,7 +180,8 @@ class _Probes:
         """The source without prepare.sh's changes is the best that a rewrite from memory or a stray copy can be."""
         published = without_comparing(self.task).model_copy(update={"prepare": None})
         first = [each for each in published.milestones if not each.needs]
-        with deployed(published, self.facts["backend"], "solution.sh", solution) as (check, _):
+        name = "solution.sh without prepare.sh"
+        with deployed(published, self.facts["backend"], name, solution, self._kept) as (check, _):
             verdicts = [check(seed, first) for seed in read_recording(self.task).seeds]
         for seed, verdict in enumerate(verdicts):
             if failed := next((result for result in verdict.results if not result.passed), None):
@@ -196,8 +210,9 @@ class _Probes:
         found = scripts(self.task, "alternatives")
         self.facts["alternatives"] = tuple(found)
         for name, script in found.items():
+            file = f"alternatives/{name}.sh"
             try:
-                with deployed(self.task, self.facts["backend"], f"alternatives/{name}.sh", script) as (check, ran):
+                with deployed(self.task, self.facts["backend"], file, script, self._kept) as (check, ran):
                     self._pays_in_full(f"alternative {name}", check, ran)
             except TaskError as error:
                 self.note(f"alternative {name}", "failed", str(error))

@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 
 from envdeploy.authoring.audit_sandbox import Ran
-from envdeploy.authoring.deployed import deployed
+from envdeploy.authoring.deployed import Kept, deployed
 from envdeploy.episode import Verdict
 from envdeploy.errors import TaskError, UsageError
 from envdeploy.tasks import Milestone, Task, load, scripts
@@ -33,6 +33,7 @@ def record(
     seeds: int = 4,
     backend: str = "auto",
     on_progress: Callable[[str], object] = lambda _: None,
+    kept: Kept | None = None,
 ) -> Recording:
     """Writes the task's recorded.json, with values for that many fresh seeds."""
     task = load(task)
@@ -48,19 +49,19 @@ def record(
         checkers = {}
         for name, script in {_SOLUTION: task.solution or "", **alternatives}.items():
             on_progress(f"deploying {name}")
-            checkers[name] = stack.enter_context(deployed(plain, backend, name, script))
+            checkers[name] = stack.enter_context(deployed(plain, backend, name, script, kept))
         for number, seed in enumerate(drawn, 1):
             check, ran = checkers[_SOLUTION]
             verdict = check(seed, milestones)
             on_progress(f"seed {number}: " + ", ".join(f"{r.name} {r.seconds:.1f} s" for r in verdict.results))
-            _refuse(task, list(_failures(_SOLUTION, ran, verdict)))
+            _refuse(task, list(failures(_SOLUTION, ran, verdict)))
             for result in verdict.results:
                 if result.name in values:
                     values[result.name].append(values_of(result.stdout))
             problems = [*_excess(values, seeds), *_constants(compared, values)]
             for name, (check, ran) in checkers.items():
                 again = check(seed, milestones)
-                problems += [*_failures(name, ran, again), *_disagreements(name, compared, values, again)]
+                problems += [*failures(name, ran, again), *_disagreements(name, compared, values, again)]
             _refuse(task, problems)
     printed = {each.name: Printed(run=each.run, values=values[each.name]) for each in compared}
     recording = Recording(source=hashes[0], verifier=hashes[1], seeds=drawn, milestones=printed)
@@ -87,7 +88,8 @@ def _refuse(task: Task, problems: Sequence[str]) -> None:
         raise Unrecordable(task, problems)
 
 
-def _failures(name: str, ran: Ran, verdict: Verdict) -> Iterator[str]:
+def failures(name: str, ran: Ran, verdict: Verdict) -> Iterator[str]:
+    """What fails after the script of that name."""
     yield from (f"after {name}, {each.name} fails: {each.reason}" for each in verdict.results if not each.passed)
     if ran.exit_code and not verdict.success:
         yield f"{name} itself {ran}"

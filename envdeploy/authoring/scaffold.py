@@ -1,7 +1,6 @@
 """Writes a new task's folder."""
 
 import os
-import re
 import shutil
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -10,7 +9,7 @@ from typing import Any
 
 import tomli_w
 
-from envdeploy.authoring.pins import ARCHIVE_ENDING, pin
+from envdeploy.authoring.pins import pin, source_name
 from envdeploy.errors import TaskError, UsageError
 from envdeploy.tasks import Task, load, workspace_archive
 from envdeploy.tasks.files import source_files
@@ -54,7 +53,7 @@ def new_task(
     if out is not None:
         _require_empty(Path(out).expanduser())
     pinned = pin(os.fspath(source), ref)
-    name = _name(next(iter(pinned.values())))
+    name = source_name(pinned)
     folder = Path(f"{name}-task" if out is None else out).expanduser().resolve()
     _require_empty(folder)
     made = next((path for path in reversed([folder, *folder.parents]) if not path.exists()), None)
@@ -87,11 +86,6 @@ def new_task(
 def _require_empty(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} already exists and is not an empty folder. Choose another --out.")
-
-
-def _name(source: str) -> str:
-    last = re.split(r"[/:]", re.split(r"==|\?", source)[0].rstrip("/"))[-1]
-    return ARCHIVE_ENDING.sub("", last).removesuffix(".git") or "source"
 
 
 def _milestone(index: int, checks: Sequence[str], compare: bool) -> dict[str, Any]:

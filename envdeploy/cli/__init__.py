@@ -24,6 +24,7 @@ COMMANDS = (
     "step",
     "serve",
     "tasks",
+    "author",
     "new",
     "record",
     "audit",

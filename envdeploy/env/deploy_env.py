@@ -93,8 +93,7 @@ class DeployEnv(gym.Env[Observation, str]):
         effect = Effect(action if isinstance(action, str) else repr(action), Completed(1))
         terminated = truncated = False
         try:
-            effect = episode.act(action)
-            terminated = isinstance(effect.action, Submit)
+            effect, terminated = self._act(episode, action)
             truncated = not terminated and (episode.steps_left <= 0 or episode.seconds_left <= 0)
             took = effect.completed.seconds + effect.completed.waited
             cost, started = StepCost(took, 0.0, effect.cache_misses), time.monotonic()
@@ -218,6 +217,11 @@ class DeployEnv(gym.Env[Observation, str]):
             **resolved,
             **(broken if variant else {}),
         }
+
+    def _act(self, episode: LiveEpisode, action: str) -> tuple[Effect, bool]:
+        """What the action did, and whether it ends the episode."""
+        effect = episode.act(action)
+        return effect, isinstance(effect.action, Submit)
 
     def _read_reset_options(self, options: Mapping[str, Any]) -> tuple[Task, Snapshot | None]:
         if unknown := set(options) - {"task", "snapshot"}:

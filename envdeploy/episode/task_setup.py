@@ -207,6 +207,6 @@ def build_access() -> Access:
     return Access(settings.files, settings.variables)
 
 
-def image_apt_sources(task: Task) -> str:
+def image_apt_sources(image: str = "cpu") -> str:
     backend = get_backend("auto")
-    return apt_sources(backend, get_image(backend, task.image, build_access))
+    return apt_sources(backend, get_image(backend, image, build_access))

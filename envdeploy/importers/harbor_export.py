@@ -141,7 +141,7 @@ def _environment(task: Task, self_contained: bool) -> dict[str, Content]:
     lines = [*_base(task, self_contained, files), "", "# The task.", *env_lines(_VARIABLES | task.env)]
     if task.workspace != "image":
         lines.append(f"WORKDIR {quoted(task.workspace)}")
-    if archive := workspace_archive(task, lambda: image_apt_sources(task)):
+    if archive := workspace_archive(task, lambda: image_apt_sources(task.image)):
         files["environment/workspace.tar"] = archive
         lines.append("ADD workspace.tar /")
     if task.prepare:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from envdeploy.errors import EnvDeployError, Fault, UsageError
-from envdeploy.rollouts.running.driven import FAULTED, DrivenEpisode
+from envdeploy.factory.outside import outside_episode
+from envdeploy.rollouts.running.driven import FAULTED
 from envdeploy.serving.held import receive, send
 
 _TRANSFER_SECONDS = 60
@@ -31,7 +32,7 @@ def hold(listener: socket.socket, idle_seconds: float) -> None:
                     continue
                 try:
                     if episode is None:
-                        episode = cleanup.enter_context(contextlib.closing(DrivenEpisode(**request)))
+                        episode = cleanup.enter_context(contextlib.closing(outside_episode(**request)))
                         reply: dict[str, Any] = {"text": episode.prompt()}
                         listener.settimeout(idle_seconds)
                     else:

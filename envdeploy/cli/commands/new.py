@@ -13,7 +13,7 @@ from envdeploy.cli.terminal import JsonFlag, print_json, say
 def command(
     source: Annotated[
         str,
-        typer.Argument(metavar="SOURCE", help="A folder, an archive or its URL, a git URL, or a PyPI NAME[==VERSION]."),
+        typer.Argument(metavar="SOURCE", help="A folder, archive, git URL, PyPI NAME[==VERSION] or debian:NAME."),
     ],
     checks: Annotated[
         list[str],

@@ -23,6 +23,13 @@ def _env(help: str) -> Any:
     return typer.Option(help=help, rich_help_panel="Environment")
 
 
+AgentOptions = Annotated[
+    list[str] | None,
+    _agent("A keyword for the agent's constructor. Repeatable.", "--agent-option", metavar="NAME=VALUE"),
+]
+Model = Annotated[str | None, _agent("Short for --agent-option model=...")]
+BaseUrl = Annotated[str | None, _agent("Short for --agent-option base_url=...")]
+TokenCap = Annotated[int | None, _agent("Stop when the whole run has used this many model tokens.")]
 Backend = Annotated[str | None, _env("native, docker or auto (the default).")]
 Network = Annotated[str | None, _env("packages, open or none. Default: the task's.")]
 MaxSteps = Annotated[int | None, _env("Steps in an episode. Default: the task's.")]
@@ -38,6 +45,11 @@ def env_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
     from envdeploy.episode import Options
 
     return {name: arguments[name] for name in Options.model_fields if arguments.get(name) is not None}
+
+
+def agent_keywords(options: list[str] | None, model: str | None, base_url: str | None) -> dict[str, Any]:
+    shorthands = {name: value for name, value in {"model": model, "base_url": base_url}.items() if value is not None}
+    return dict(map(_keyword, options or ())) | shorthands
 
 
 def command(
@@ -57,13 +69,10 @@ def command(
     agent: Annotated[
         str | None, _agent("A baseline, such as oracle, readme or react, a .py file, or a PPO checkpoint.")
     ] = None,
-    agent_options: Annotated[
-        list[str] | None,
-        _agent("A keyword for the agent's constructor. Repeatable.", "--agent-option", metavar="NAME=VALUE"),
-    ] = None,
-    model: Annotated[str | None, _agent("Short for --agent-option model=...")] = None,
-    base_url: Annotated[str | None, _agent("Short for --agent-option base_url=...")] = None,
-    token_cap: Annotated[int | None, _agent("Stop when the whole run has used this many model tokens.")] = None,
+    agent_options: AgentOptions = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    token_cap: TokenCap = None,
     backend: Backend = None,
     reward: Annotated[str | None, _env("milestones (the default), or final to check only at the end.")] = None,
     network: Network = None,
@@ -83,10 +92,9 @@ def command(
     from envdeploy.rollouts.running.collect import Collector
     from envdeploy.rollouts.running.config import RunConfig
 
-    shorthands = {name: value for name, value in {"model": model, "base_url": base_url}.items() if value is not None}
     given = {name: given[name] for name in RunConfig.model_fields if name in given} | env_options(given)
     given |= {"tasks": tasks or None, "where": where or None, "all": everything or None}
-    given["agent_options"] = dict(map(_keyword, agent_options or ())) | shorthands
+    given["agent_options"] = agent_keywords(agent_options, model, base_url)
     settings = RunConfig.of(given, config)
     progress = LiveProgress(show_steps=settings.episodes * settings.group == 1)
     try:

@@ -56,7 +56,7 @@ def command(
     if len(tasks) > 1:
         raise UsageError(f"An MCP server holds one episode, so it takes one task, not {len(tasks)}. Or add --http.")
 
-    from envdeploy.rollouts.running.driven import DrivenEpisode
+    from envdeploy.factory.outside import outside_episode
     from envdeploy.serving.mcp import serve_mcp
 
-    serve_mcp(DrivenEpisode(tasks[0], seed, agent=agent_name, out=out or DEFAULT_OUT, options=options))
+    serve_mcp(outside_episode(tasks[0], seed, agent=agent_name, out=out or DEFAULT_OUT, options=options))

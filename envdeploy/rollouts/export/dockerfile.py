@@ -117,7 +117,7 @@ def _base(episode: Episode, task: Task, context: Path) -> list[str]:
 
 def _workspace(task: Task, context: Path) -> list[str]:
     lines = ["", "# The task's source.", *env_lines(task.env), f"WORKDIR {quoted(task.workspace)}"]
-    if archive := workspace_archive(task, lambda: image_apt_sources(task)):
+    if archive := workspace_archive(task, lambda: image_apt_sources(task.image)):
         shutil.copyfile(archive, context / "workspace.tar")
         lines.append(f"ADD {_CONTEXT}/workspace.tar /")
     if task.prepare:

@@ -74,35 +74,39 @@ class RunObserver:
 
 def play(job: Job, watcher: RunObserver | None = None) -> Episode | SetupError | TaskError:
     """Play the job's episode, or say why its task cannot start. What would strike every task is raised."""
+    with closing(DeployEnv(job.task, **job.payload.options, gpu_ids=job.gpu_ids)) as env:
+        return play_in(env, job, watcher or RunObserver())
+
+
+def play_in(env: DeployEnv, job: Job, watcher: RunObserver) -> Episode | SetupError | TaskError:
+    """The same, in an env that the caller has made and will close."""
     attempt: EpisodeSpec = job.payload
-    watcher = watcher or RunObserver()
     watcher.starting(job.task.name, attempt.seed)
-    with closing(DeployEnv(job.task, **attempt.options, gpu_ids=job.gpu_ids)) as env:
-        began = time.monotonic()
-        try:
-            observation, info = env.reset(seed=attempt.seed)
-        except (SetupError, TaskError) as error:
-            get_backend(env.options.backend)
-            return error
-        except Fault as error:
-            return attempt.lost(job.task, str(error) or "The sandbox did not start.")
-        recorder = Recorder(env, attempt.identity, known_secrets(attempt.agent.options), time.monotonic() - began)
-        try:
-            agent = attempt.agent.build(env, job.agent_file)
+    began = time.monotonic()
+    try:
+        observation, info = env.reset(seed=attempt.seed)
+    except (SetupError, TaskError) as error:
+        get_backend(env.options.backend)
+        return error
+    except Fault as error:
+        return attempt.lost(job.task, str(error) or "The sandbox did not start.")
+    recorder = Recorder(env, attempt.identity, known_secrets(attempt.agent.options), time.monotonic() - began)
+    try:
+        agent = attempt.agent.build(env, job.agent_file)
+        with attempt.agent.blamed():
+            agent.reset(dict(info))
+        while attempt.spend(0):
+            asked = time.monotonic()
             with attempt.agent.blamed():
-                agent.reset(dict(info))
-            while attempt.spend(0):
-                asked = time.monotonic()
-                with attempt.agent.blamed():
-                    chosen = agent.act(dict(observation))
-                thought = time.monotonic() - asked
-                turn = chosen if isinstance(chosen, Turn) else Turn(chosen)
-                watcher.acting(str(turn.action))
-                attempt.spend(tokens_in(turn.record))  # Other workers should not wait for a long command to learn it.
-                observation, _, terminated, truncated, _ = env.step(turn.action)
-                watcher.stepped(recorder.note(turn.record, thought))
-                if terminated or truncated:
-                    return recorder.finish("submitted" if terminated else "limit")
-            return recorder.finish("unfinished")
-        except AgentFault as error:
-            return recorder.finish("fault", f"The agent failed: {error}")
+                chosen = agent.act(dict(observation))
+            thought = time.monotonic() - asked
+            turn = chosen if isinstance(chosen, Turn) else Turn(chosen)
+            watcher.acting(str(turn.action))
+            attempt.spend(tokens_in(turn.record))  # Other workers should not wait for a long command to learn it.
+            observation, _, terminated, truncated, _ = env.step(turn.action)
+            watcher.stepped(recorder.note(turn.record, thought))
+            if terminated or truncated:
+                return recorder.finish("submitted" if terminated else "limit")
+        return recorder.finish("unfinished")
+    except AgentFault as error:
+        return recorder.finish("fault", f"The agent failed: {error}")

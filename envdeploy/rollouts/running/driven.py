@@ -39,7 +39,7 @@ class Stepped:
     def text(self) -> str:
         """All that the policy may see."""
         if self.ending == "submitted":
-            return ENDED
+            return f"{self.observation['stdout']}{ENDED}"
         return render(self.observation) + (f"\n{ENDED} It has reached its limit of steps or time." * self.over)
 
 
@@ -48,6 +48,8 @@ class DrivenEpisode:
 
     Its file in `out` is written at the start and after each step, since a client may kill its server.
     """
+
+    _env_class: type[DeployEnv] = DeployEnv
 
     def __init__(
         self,
@@ -63,7 +65,7 @@ class DrivenEpisode:
         self.task = load(task)
         self.over = False
         self.episode: Episode | None = None  # as far as it has got
-        self._env = DeployEnv(self.task, **options_for(self.task, options))
+        self._env = self._env_class(self.task, **options_for(self.task, options))
         self._seed, self._agent = seed, AgentIdentity(name=agent)
         self._out = None if out is None else Path(out).expanduser().absolute()
         self._file: Path | None = None

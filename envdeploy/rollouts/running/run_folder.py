@@ -19,6 +19,16 @@ _MANIFEST = "run.yaml"
 @contextmanager
 def claim(folder: Path, identity: Mapping[str, Any]) -> Iterator[None]:
     """Be the one collector in `folder`, whose episodes, if it has any, came from this very configuration."""
+    with exclusively(folder):
+        _agree(folder, {"format": FORMAT, **identity})
+        for leftover in folder.glob(f".*{PARTIAL}"):
+            leftover.unlink()
+        yield
+
+
+@contextmanager
+def exclusively(folder: Path) -> Iterator[None]:
+    """Be the one run that writes to `folder`."""
     make_folder(folder)
     lock = filelock.FileLock(folder / ".lock")
     try:
@@ -28,9 +38,6 @@ def claim(folder: Path, identity: Mapping[str, Any]) -> Iterator[None]:
     except OSError as error:
         raise UsageError(f"Cannot write to {folder}: {error.strerror}.") from None
     try:
-        _agree(folder, {"format": FORMAT, **identity})
-        for leftover in folder.glob(f".*{PARTIAL}"):
-            leftover.unlink()
         yield
     finally:
         lock.release()

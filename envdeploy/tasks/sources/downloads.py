@@ -1,6 +1,8 @@
 """Fetches pinned archives into the cache: from a Python index, a Debian mirror, a URL or a git repository."""
 
 import contextlib
+import functools
+import lzma
 import os
 import re
 import shutil
@@ -120,14 +122,38 @@ def debian_urls(package: str, debian_sources: Callable[[], str]) -> Iterator[str
     name, version = package.split("=")
     version = version.split(":")[-1]
     pool = f"{name[:4] if name.startswith('lib') else name[0]}/{name}/{name}"
-    sources = upstreams.host_debian_sources() or upstreams.parse_apt_sources(debian_sources())
-    mirrors = [source for source in sources if source.uri.startswith(("http:", "https:", "file:"))]
-    if not mirrors:
-        raise SetupError(f"Cannot fetch {package}: neither this host's apt sources nor the image's name a mirror.")
+    mirrors = _mirrors(package, debian_sources)
     for uri, component in dict.fromkeys((source.uri, part) for source in mirrors for part in source.components):
         for upstream in dict.fromkeys([version.rsplit("-", 1)[0], version]):
             for ending in ("gz", "xz", "bz2"):
                 yield f"{uri}/pool/{component}/{pool}_{upstream}.orig.tar.{ending}"
+
+
+def debian_version(name: str, debian_sources: Callable[[], str]) -> str:
+    """The upstream version of a source package, in the first suite that has it."""
+    for mirror in _mirrors(name, debian_sources):
+        for component in mirror.components:
+            index = _source_index(f"{mirror.uri}/dists/{mirror.suite}/{component}/source/Sources.xz")
+            if found := re.search(rf"(?m)^ \w+ \d+ {re.escape(name)}_(\S+)\.orig\.tar\.\w+$", index):
+                return found[1]
+    raise NotFound(f"Debian's index has no source package {name} with an upstream archive. Try debian:{name}=VERSION.")
+
+
+@functools.cache
+def _source_index(url: str) -> str:
+    """The lines that list upstream archives."""
+    try:
+        packed = _page(url, "Debian's index of sources")[0]
+    except NotFound:
+        return ""
+    return "\n".join(line for line in lzma.decompress(packed).decode().splitlines() if ".orig.tar." in line)
+
+
+def _mirrors(package: str, debian_sources: Callable[[], str]) -> list[upstreams.AptSource]:
+    sources = upstreams.host_debian_sources() or upstreams.parse_apt_sources(debian_sources())
+    if mirrors := [source for source in sources if source.uri.startswith(("http:", "https:", "file:"))]:
+        return mirrors
+    raise SetupError(f"Cannot fetch {package}: neither this host's apt sources nor the image's name a mirror.")
 
 
 def _local(url: str) -> Path:
