@@ -35,7 +35,7 @@ _INTERPRETERS = {
 }
 _CHECKS = """They have the variables that your shell has exported, so leave your environment active, but not its
 aliases, functions or background jobs. They have no network, and work in an empty folder. Submit when all would pass."""
-RUN = re.compile(rf"({'|'.join(_INTERPRETERS)}) /verifier/kit\.py [\w-]+")
+_RUN = re.compile(rf"({'|'.join(_INTERPRETERS)}) /verifier/kit\.py [\w-]+")
 
 
 class _Metadata(BaseModel):
@@ -123,7 +123,7 @@ def _choices(text: str) -> _Choices:
     except ValueError as error:
         raise TaskError(f"task.toml: not valid TOML: {error}") from None
     for milestone in choices.milestones:
-        if not RUN.fullmatch(str(milestone.get("run"))):
+        if not _RUN.fullmatch(str(milestone.get("run"))):
             raise TaskError(f"task.toml: each `run` must be {' or '.join(_INTERPRETERS)}, then /verifier/kit.py GROUP")
     return choices
 
@@ -154,7 +154,8 @@ def _settings(folder: Path, assignment: Task, choices: _Choices, plain_install: 
 
 
 def _line(pair: tuple[str, Any]) -> str:
-    return f"{tomli_w.dumps({pair[0]: 0}).removesuffix('0' + chr(10))}{_inline(pair[1])}\n"
+    quoted_key = tomli_w.dumps({pair[0]: 0}).rpartition(" = ")[0]
+    return f"{quoted_key} = {_inline(pair[1])}\n"
 
 
 def _inline(value: Any) -> str:

@@ -9,7 +9,7 @@ from envdeploy.env import DeployEnv
 from envdeploy.episode import Submit
 from envdeploy.episode.episode import Effect, LiveEpisode
 from envdeploy.episode.history import Info, Observation
-from envdeploy.errors import TaskError
+from envdeploy.errors import Fault, TaskError
 from envdeploy.factory.assignment import DRAFT
 from envdeploy.factory.draft import read_draft, stored_draft
 from envdeploy.factory.review import Review, review
@@ -45,6 +45,8 @@ class AuthorEnv(DeployEnv):
             return effect, submitted
         started = time.monotonic()
         self.reviews.append(found := self._review(episode))
+        if found.fault:
+            raise Fault(found.fault)
         left = self.task.metadata["attempts"] - len(self.reviews)
         if found.problems:
             lines = ["Not certified:", *found.problems, f"Attempts left: {left}."]

@@ -10,7 +10,7 @@ from typing import Literal
 from envdeploy.authoring import Audit, audit, record
 from envdeploy.authoring.deployed import Kept, deployed
 from envdeploy.authoring.recorder import failures
-from envdeploy.errors import Fault, TaskError
+from envdeploy.errors import Fault, SetupError, TaskError
 from envdeploy.factory.draft import Draft, is_public, write_task
 from envdeploy.factory.fairness import unfair
 from envdeploy.tasks import Task
@@ -22,18 +22,19 @@ _PLAIN_INSTALL = Path(__file__).parent / "scripts" / "plain_install.sh"
 
 @dataclass(frozen=True)
 class Review:
-    """How far a draft came. With no `problems` it is certified, and the last three fields complete its task."""
+    """How far a draft came. A `fault` is not the author's doing. The last three fields complete a certified task."""
 
     draft: Draft
     reached: Reached = "tried"
     problems: Sequence[str] = ()
+    fault: str = ""
     recorded: str = ""
     plain_install: bool = False
     audit: Audit | None = None
 
 
 def review(assignment: Task, draft: Draft, backend: str, kept: Kept) -> Review:
-    """The cheapest tests come first. Raises Fault."""
+    """The cheapest tests come first."""
     found = Review(draft)
     with tempfile.TemporaryDirectory(prefix="envdeploy-draft-") as temporary:
         folder = Path(temporary).resolve() / assignment.name
@@ -51,9 +52,11 @@ def review(assignment: Task, draft: Draft, backend: str, kept: Kept) -> Review:
             done = audit(task, backend=backend, public=is_public(assignment), kept=kept)
         except TaskError as error:
             return replace(found, problems=[str(error).replace(f"{folder}/", "")])
+        except (Fault, SetupError) as error:
+            return replace(found, fault=str(error))
     failed = {each.probe: each.detail for each in done.findings if each.status in ("failed", "skipped")}
     if "fault" in failed:
-        raise Fault(failed["fault"])
+        return replace(found, fault=failed["fault"])
     problems = [f"{probe}: {detail}" for probe, detail in failed.items()]
     return replace(found, reached="certified" if done.certified else "recorded", problems=problems, audit=done)
 

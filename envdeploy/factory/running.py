@@ -74,7 +74,8 @@ def author(
     as_of = as_of or datetime.datetime.now(datetime.UTC).date() - datetime.timedelta(days=1)
     with exclusively(folder / FOLDER):
         known, outcomes, due = assignments(folder), {}, []
-        for source in dict.fromkeys(map(_spelling, [sources] if isinstance(sources, str | os.PathLike) else sources)):
+        given = map(os.fspath, [sources] if isinstance(sources, str | os.PathLike) else sources)
+        for source in dict.fromkeys(each if each in known else _spelling(each) for each in given):
             started = time.monotonic()
             try:
                 task = known.get(source) or assign(source, folder, image=image, as_of=as_of, attempts=attempts)
@@ -93,10 +94,10 @@ def author(
     return Funnel(outcomes=list(outcomes.values()))
 
 
-def _spelling(source: str | os.PathLike[str]) -> str:
+def _spelling(source: str) -> str:
     """A folder is the same source from any directory."""
     path = os.path.expanduser(source)
-    return os.path.realpath(path) if os.path.exists(path) else os.fspath(source).strip()
+    return os.path.realpath(path) if os.path.exists(path) else source.strip()
 
 
 def _no_source(source: str, error: EnvDeployError, seconds: float = 0) -> Outcome:

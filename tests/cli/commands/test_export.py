@@ -53,7 +53,7 @@ def test_where_chooses_episodes(cli, folder, where, rows):
 
 
 def test_the_table_for_rl_has_each_chosen_task_with_each_seed(cli, tmp_path):
-    flags = ["--where", "split=test", "--where", "type=sys", "--episodes", "2", "--seed", str(10**12)]
+    flags = ["--where", "split=test", "--where", "name=spin,picosat", "--episodes", "2", "--seed", str(10**12)]
     assert cli("export", "--format", "rl", "--out", tmp_path / "rl.parquet", *flags).status == 0
     rows = pq.read_table(tmp_path / "rl.parquet").to_pylist()
     assert [(row["task"], row["seed"]) for row in rows] == [("spin", 10**12), ("spin", 10**12 + 1)]
