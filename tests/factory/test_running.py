@@ -9,11 +9,14 @@ from envdeploy.errors import Fault, UsageError
 from envdeploy.factory import author
 from envdeploy.rollouts import read_episodes
 from envdeploy.tasks import load, task_hash
+from envdeploy.tasks.selection import select_tasks
 from tests.factory.drafts import AGENT, GOOD, WALKER, scripted, write_source, writing
-from tests.models.services import call, shell
+from tests.models.services import KEY, call, shell
 from tests.serving.local import route
+from tests.test_docs import ROOT, blocks, run
 from tests.waiting import wait_until
 
+GUIDE = ROOT / "docs" / "guides" / "own-repository.md"
 GIVE_UP = 'submit {"success": false, "reason": "It computes nothing."}'
 CHANGE = {"prepare.sh": "sed -i 's/SHIFT = 1/SHIFT = 7/' walker.py\n"}
 
@@ -155,3 +158,13 @@ def test_outside_authors_come_through_the_shell_and_mcp(source, tmp_path, cli):
     assert answer.content[0].text.startswith("Certified.")
     assert cli(*asked, "--json").json["counts"]["certified"] == 2
     assert "exists already" in cli("start", out / ".authoring" / "walks", "--out", tmp_path / "episodes").err
+
+
+def test_the_guides_one_command_makes_tasks_of_a_list(source, tmp_path, endpoint):
+    (command,) = [block for block in blocks(GUIDE, "sh") if "envdeploy author" in block]
+    (tmp_path / "repositories.txt").write_text("walks\n")
+    endpoint.script = [shell(writing(GOOD)), call("submit", {})]
+    command = command.replace("MODEL", "tiny").replace("URL", endpoint.options["base_url"])
+    printed = run(["bash", "-ec", f"OPENAI_API_KEY={KEY} {command}"], tmp_path)
+    assert "1 tried, 1 deployed, 1 recorded, 1 certified" in printed
+    assert [task.name for task in select_tasks([tmp_path / "my-tasks"])] == ["walks"]

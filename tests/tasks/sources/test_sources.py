@@ -1,5 +1,6 @@
 import hashlib
 import io
+import lzma
 import os
 import shutil
 import subprocess
@@ -10,7 +11,8 @@ import zipfile
 import pytest
 
 from envdeploy import upstreams
-from envdeploy.errors import SetupError, TaskError
+from envdeploy.authoring import pins
+from envdeploy.errors import SetupError, TaskError, UsageError
 from envdeploy.tasks import FILTERED_MARKER, load, task_files, task_hash, workspace_archive
 
 SECRETS = {"solution.sh": "x", "verifier/check.py": "x", "judge/judge.py": "x", "shortcuts/a.sh": "x"}
@@ -204,6 +206,20 @@ def test_debian_falls_back_on_the_images_mirror(folder, server, monkeypatch):
     server.pages["/debian/pool/main/libs/libsvm/libsvm_3.24+ds.orig.tar.xz"] = GOOD
     task = folder(f'[source]\ndebian = "libsvm=1:3.24+ds-6"\n{pin(GOOD)}')
     assert contents(task, lambda: f"deb {server.url}/debian bookworm main")["a.py"] == b"a"
+
+
+def test_a_debian_source_is_pinned_by_its_name_alone(server, monkeypatch):
+    monkeypatch.setattr(
+        upstreams, "host_debian_sources", lambda: upstreams.parse_apt_sources(f"deb {server.url}/d s main")
+    )
+    files = ["libsvm-extra_9.orig.tar.gz", "libsvm_3.24+ds.orig.tar.xz.asc", "libsvm_3.24+ds.orig.tar.xz"]
+    index = "Package: libsvm\nFiles:\n" + "".join(f" 0a1b 12 {file}\n" for file in files)
+    server.pages["/d/dists/s/main/source/Sources.xz"] = lzma.compress(index.encode())
+    server.pages["/d/pool/main/libs/libsvm/libsvm_3.24+ds.orig.tar.xz"] = GOOD
+    wanted = {"debian": "libsvm=3.24+ds", "sha256": hashlib.sha256(GOOD).hexdigest()}
+    assert pins.pin("debian:libsvm") == pins.pin("debian:libsvm=3.24+ds") == wanted
+    with pytest.raises(UsageError, match="no source package svm"):
+        pins.pin("debian:svm")
 
 
 def test_git_gives_one_commit_and_runs_nothing(folder, tmp_path, monkeypatch):
