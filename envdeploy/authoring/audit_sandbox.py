@@ -1,11 +1,15 @@
 """Puts a task's sandbox into a state, and checks it in ways that an episode would not."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from envdeploy.env import DeployEnv
 from envdeploy.episode import Shell, Submit, Verdict
+from envdeploy.episode.history import HeldLayer
 from envdeploy.errors import Fault
+from envdeploy.sandbox.protocol import Layer
+from envdeploy.sandbox.shell.state import ShellState
 from envdeploy.tasks import Milestone, Task, workspace_archive
 from envdeploy.tasks.names import own_names
 
@@ -51,6 +55,12 @@ class AuditSandbox:
         self._scripts = []
         observation, _ = self.env.reset(seed=0, options={"task": self.task})
         self.workspace = str(observation["cwd"])
+
+    def take_over(self, layer: Layer, state: ShellState) -> None:
+        """Go on from a deployment that was made elsewhere."""
+        here = self.env.snapshot()
+        there = dataclasses.replace(here, _layer=HeldLayer(here.backend, layer), _state=state)
+        self.env.reset(options={"snapshot": there})
 
     @property
     def own_names(self) -> tuple[str, ...]:

@@ -36,6 +36,15 @@ def deployed(
             yield live.check, live.run(script)
         return
     setup = TaskSetup(task, get_backend(backend), task.network, None)
+    layer, state, ran = deployment(setup, name, script, kept)
+    with agent_session(setup, layer, state, None) as session:
+        session.start()
+        yield lambda seed, milestones: Check(setup, milestones, seed, True).in_fork(session), ran
+
+
+def deployment(setup: TaskSetup, name: str, script: str, kept: Kept | None) -> tuple[Layer, ShellState, Ran]:
+    """The files and variables that the script leaves behind. It runs only if they are not kept yet."""
+    task = setup.task
     inputs = repr((setup.state, task.as_of, task.allow_hosts, task.limits, task.network, setup.withheld))
     key = digest(setup.first_layer().id, inputs, script)
     if kept is None:
@@ -46,9 +55,7 @@ def deployed(
         layer = kept[name][1]
     with contextlib.closing(setup.backend.create(layer, Spec())) as sandbox:
         notes = json.loads(sandbox.read_file(_NOTES))
-    with agent_session(setup, layer, ShellState(setup.workspace, notes["variables"]), None) as session:
-        session.start()
-        yield lambda seed, milestones: Check(setup, milestones, seed, True).in_fork(session), Ran(*notes["ran"])
+    return layer, ShellState(setup.workspace, notes["variables"]), Ran(*notes["ran"])
 
 
 def _deploy(setup: TaskSetup, name: str, script: str) -> Layer:

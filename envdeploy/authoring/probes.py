@@ -9,9 +9,11 @@ from typing import Any
 from envdeploy.authoring import cheats, stubs
 from envdeploy.authoring.audit_sandbox import AuditSandbox, Ran
 from envdeploy.authoring.certificate import Audit, ProbeResult, Status
-from envdeploy.authoring.deployed import Checker, Kept, deployed
+from envdeploy.authoring.deployed import Checker, Kept, deployed, deployment
 from envdeploy.episode import Verdict
+from envdeploy.episode.task_setup import TaskSetup
 from envdeploy.errors import Fault, SetupError, TaskError, Unsupported
+from envdeploy.sandbox.backends import get_backend
 from envdeploy.tasks import Task, load, scripts
 from envdeploy.tasks.catalogue import is_bundled
 from envdeploy.tasks.recording import NotRecorded, read_recording, without_comparing
@@ -29,7 +31,8 @@ def audit(
 ) -> Audit:
     """Certifies a task, or says why not. `on_finding` hears of each probe as it ends.
 
-    A `public` source, as every bundled one is, must score 0 as it was published.
+    A `public` source, as every bundled one is, must score 0 as it was published. With `kept`, the deployments that
+    `record` has just made are used again.
     """
     task = load(task)
     with contextlib.closing(AuditSandbox(task, backend)) as sandbox:
@@ -113,7 +116,12 @@ class _Probes:
 
     def _oracle(self, solution: str) -> Verdict | None:
         self.sandbox.restart()
-        ran = self.sandbox.run(solution)
+        if self._kept is None or self.task.verify == "live":
+            ran = self.sandbox.run(solution)
+        else:
+            setup = TaskSetup(self.task, get_backend(self.facts["backend"]), self.task.network, None)
+            layer, state, ran = deployment(setup, "solution.sh", solution, self._kept)
+            self.sandbox.take_over(layer, state)
         self.facts["oracle_seconds"] = round(ran.seconds, 2)
         if ran.timed_out:
             self.note("oracle", "failed", f"solution.sh {ran}")
