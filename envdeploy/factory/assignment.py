@@ -28,10 +28,12 @@ _LIMITS = {"steps": 100, "seconds": 3600}
 def assign(source: str, out: Path, *, image: str, as_of: datetime.date, attempts: int) -> Task:
     """Pins the source, and writes the author's task."""
     pinned = pin(source)
-    name = re.sub(r"[^a-z0-9.+]+", "-", source_name(pinned).lower()).strip("-.") or "source"
+    # A name must be fit for a Gymnasium id.
+    name = re.sub(r"[^a-z0-9.]+", "-", source_name(pinned).lower().replace("+", "-plus")).strip("-.") or "source"
     folder = out / FOLDER / name
     if (folder / "task.toml").exists():
-        raise UsageError(f"its task would be called {name}, as that of {load(folder).metadata['source']} is")
+        other = load(folder).metadata["source"]
+        raise UsageError(f"its task would be called {name}, as that of {other} is. Delete {folder} to drop that one.")
     if os.path.lexists(out / name):
         raise UsageError(f"{out / name} exists already")
     settings = {

@@ -77,4 +77,6 @@ def _undeployed(task: Task, backend: str, kept: Kept) -> list[str]:
     unrecorded = without_comparing(task)
     alone = [milestone.model_copy(update={"needs": ()}) for milestone in unrecorded.milestones]
     with deployed(unrecorded, backend, "solution.sh", task.solution or "", kept) as (check, ran):
-        return list(failures("solution.sh", ran, check(0, alone)))
+        problems = list(failures("solution.sh", ran, check(0, alone)))
+    # A script goes on after a failed command, so its exit code can hide the cause.
+    return problems + [f"solution.sh itself {ran}"] * bool(problems and ran.last_words and not ran.exit_code)

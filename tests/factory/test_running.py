@@ -21,6 +21,10 @@ GIVE_UP = 'submit {"success": false, "reason": "It computes nothing."}'
 CHANGE = {"prepare.sh": "sed -i 's/SHIFT = 1/SHIFT = 7/' walker.py\n"}
 
 
+def episodes(out):
+    return read_episodes(out / ".authoring" / ".episodes")
+
+
 def git_repository(folder):
     who = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
     for words in (["init", "-q"], ["add", "."], [*who, "commit", "-qm", "Start"]):
@@ -50,7 +54,7 @@ def test_a_model_tries_mends_and_is_certified_and_the_task_pays(source, tmp_path
     assert task.metadata["plain_install"] is False and task.as_of
     scores = [envdeploy.run(out, agent, backend=backend).mean_score for agent in ("oracle", "noop")]
     assert scores == [1, 0]
-    ((_, episode),) = read_episodes(out / ".authoring" / ".episodes")
+    ((_, episode),) = episodes(out)
     assert [step.tool for step in episode.steps] == ["shell", "submit"] * 2
 
 
@@ -73,7 +77,7 @@ def test_a_task_that_a_plain_install_passes_is_marked(source, tmp_path):
 
 
 def test_the_funnel_says_why_each_source_fell_out_and_a_retry_starts_from_the_draft(source, tmp_path, cli):
-    out, broken = tmp_path / "tasks", GOOD | {"solution.sh": "true\n"}
+    out, broken = tmp_path / "tasks", GOOD | {"solution.sh": "cp missing /opt; true\n"}
     others = [write_source(tmp_path / name) for name in ("dull", "slow")]
     author(source, out, scripted(writing(broken), "submit"), attempts=1)
     author(others[0], out, scripted(GIVE_UP))
@@ -84,6 +88,7 @@ def test_the_funnel_says_why_each_source_fell_out_and_a_retry_starts_from_the_dr
     assert ran.status == 1 and funnel["counts"] == {"tried": 4, "deployed": 0, "recorded": 0, "certified": 0}
     endings = [(each["ending"], each["reason"]) for each in funnel["outcomes"]]
     assert [ending for ending, _ in endings] == ["out of attempts", "gave up", "out of steps or time", "no source"]
+    assert "cannot stat 'missing'" in "".join(step.output for _, each in episodes(out) for step in each.steps)
     assert "after solution.sh, a fails" in endings[0][1] and endings[1][1] == "It computes nothing."
     assert "'./gone' is no folder" in endings[3][1] and [path.name for path in out.iterdir()] == [".authoring"]
 
@@ -111,6 +116,12 @@ def test_nothing_of_the_users_is_replaced(source, tmp_path):
     assert [each.ending for each in outcomes] == ["waiting", *["no source"] * 3]
     assert "would be called walks" in outcomes[1].reason and "exists already" in outcomes[2].reason
     assert "secret" not in outcomes[3].model_dump_json()
+
+
+def test_a_tasks_name_is_fit_for_a_gymnasium_id(tmp_path):
+    sources = [write_source(tmp_path / name) for name in ("MiniSat+", "my solver (2)", ".é")]
+    names = [each.task for each in author(sources, tmp_path / "tasks", "outside").outcomes]
+    assert names == ["minisat-plus", "my-solver-2", "source"]
 
 
 def test_the_token_cap_leaves_sources_waiting(source, tmp_path, endpoint):
