@@ -73,8 +73,9 @@ def author(
     folder = Path(out).expanduser().resolve()
     as_of = as_of or datetime.datetime.now(datetime.UTC).date() - datetime.timedelta(days=1)
     with exclusively(folder / FOLDER):
-        known, outcomes, due = assignments(folder), {}, []
-        given = map(os.fspath, [sources] if isinstance(sources, str | os.PathLike) else sources)
+        known, due = assignments(folder), []
+        outcomes: dict[str, Outcome] = {}
+        given = [os.fspath(each) for each in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
         for source in dict.fromkeys(each if each in known else _spelling(each) for each in given):
             started = time.monotonic()
             try:
