@@ -173,7 +173,7 @@ class _Probes:
         after = stubs.list_files(self.sandbox)
         if before is None or after is None:
             return self.note("stubs", "failed", "cannot be tried: the image's files cannot be listed with `find`")
-        plan = stubs.plan_stubs(before, after, self.sandbox.workspace)
+        plan = stubs.plan_stubs(before, after, self.sandbox.workspace, self.sandbox.own_names)
         self.sandbox.run(stubs.source_text_script(self.sandbox.workspace))
         self._pays_nothing("stubs", f"a stub in place of each of {len(plan)} files", stubs.stub_scripts(plan))
         self._pays_nothing("print-only", "a program that only prints", stubs.stub_scripts(stubs.printing(plan)))

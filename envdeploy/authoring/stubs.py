@@ -60,7 +60,7 @@ def list_files(sandbox: AuditSandbox) -> FileListing | None:
     return FileListing(*map(frozenset, lists)) if lists[0] else None
 
 
-def plan_stubs(before: FileListing, after: FileListing, workspace: str) -> dict[str, str]:
+def plan_stubs(before: FileListing, after: FileListing, workspace: str, project: Iterable[str] = ()) -> dict[str, str]:
     """The text to put in each program: the workspace's code, its installed copies, and every command that is new."""
     markers = ("pyvenv.cfg", "conda-meta/history")
     environments = tuple(file.removesuffix(mark) for file in after.files for mark in markers if file.endswith(mark))
@@ -72,6 +72,7 @@ def plan_stubs(before: FileListing, after: FileListing, workspace: str) -> dict[
         own -= before.files
     names = {posixpath.basename(file) for file in own}
     modules = {name for file in own if file.endswith(".py") for name in _importable(file, own)}
+    modules |= {name.lower().replace("-", "_") for name in project}  # A folder `src` may be installed under that name.
     plan = {}
     for file in sorted(own | (after.files - before.files)):
         name = posixpath.basename(file)
@@ -106,7 +107,8 @@ def printing(plan: dict[str, str]) -> dict[str, str]:
 
 def removal_scripts(plan: dict[str, str]) -> Iterator[str]:
     """Scripts that delete the stubs, which would hide another copy of the program."""
-    return (f"rm -f -- {shlex.join(batch)}" for batch in _batches(plan))
+    compiled = [f"{file}c" for file in plan if file.endswith(".py")]  # Python 2 imports these without their source.
+    return (f"rm -f -- {shlex.join(batch)}" for batch in _batches([*plan, *compiled]))
 
 
 def _for_each(files: Iterable[str], command: str) -> Iterator[str]:
