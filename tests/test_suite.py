@@ -4,48 +4,29 @@ import json
 import os
 import subprocess
 import sys
-from collections import Counter
+import tomllib
+from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
 
-from envdeploy.tasks import STAGES, bundled_tasks, check_files, load, scripts
+from envdeploy.factory.fairness import unfair
+from envdeploy.tasks import STAGES, bundled_tasks, check_files, hidden_files, load, scripts
 from envdeploy.tasks.recording import MAX_BYTES, read_recording
 from envdeploy.tasks.selection import select_tasks
 
 TASKS = bundled_tasks()
 # Published scores depend on the split, so no task ever changes sides.
-TEST = {"batman", "fasttext", "mummer", "node2vec", "pystruct", "spin"}
-TRAIN = {
-    "autograd",
-    "bert-score",
-    "cmph",
-    "emcee",
-    "emcee-mpi",
-    "galpy",
-    "glove-python",
-    "hdbscan",
-    "lbfgsb",
-    "lda",
-    "liblinear",
-    "libsvm",
-    "lime",
-    "lmdb",
-    "minepy",
-    "minisat2",
-    "multicoretsne",
-    "picosat",
-    "pycuda",
-    "rebound",
-    "theano",
-}
+SPLIT = tomllib.loads(Path(__file__).with_name("split.toml").read_text())
+TRAIN, TEST = set(SPLIT["train"]), set(SPLIT["test"])
 TEXTS = {"paper", "licence", "domain"}
 FLAGS = {"third_party", "pre2020", "gpu", "qemu", "needs_external_artifact", "patch_code"}
+FLAGS |= {"deep_learning", "from_checkout", "plain_install"}
 CHOICES = {
     "type": {"ai", "sys", "scientific"},
     "difficulty": {"easy", "medium", "hard"},
-    "main_language": {"Python", "C", "C++", "Fortran", "Java"},
+    "main_language": {"Python", "C", "C++", "Fortran", "Java", "R", "Go", "Perl", "Awk"},
     "split": {"train", "test"},
 }
 
@@ -53,13 +34,31 @@ each_task = pytest.mark.parametrize("task", TASKS, ids=lambda task: task.name)
 
 
 def names(*conditions):
-    return {task.name for task in select_tasks(where=conditions)}
+    return {task.name for task in select_tasks(TASKS, conditions)}
 
 
-def test_there_are_enough_tasks_of_each_type_without_a_gpu():
-    counts = Counter(task.metadata["type"] for task in TASKS if not task.limits.gpus)
-    assert counts.total() >= 24
-    assert counts >= Counter({"ai": 10, "sys": 6, "scientific": 7})
+@pytest.mark.parametrize(
+    ("conditions", "least"),
+    [
+        ([], 100),
+        (["type=ai"], 25),
+        (["type=ai", "deep_learning=yes"], 8),
+        (["type=sys"], 17),
+        (["type=sys", "qemu=yes"], 3),
+        (["type=scientific"], 35),
+        (["main_language!=Python"], 30),
+        (["from_checkout=yes"], 15),
+        (["needs_external_artifact=yes"], 8),
+    ],
+    ids=str,
+)
+def test_there_are_enough_repositories_of_each_kind_without_a_gpu(conditions, least):
+    chosen = select_tasks(TASKS, ["gpu=no", *conditions])
+    assert len({(task.source.pypi or task.source.debian).partition("=")[0].lower() for task in chosen}) >= least
+
+
+def test_few_tasks_deploy_by_a_plain_install():
+    assert len(names("plain_install=yes")) <= len(TASKS) / 10
 
 
 @pytest.mark.parametrize("key", CHOICES)
@@ -88,6 +87,7 @@ def test_the_special_kinds_of_task_are_there():
 
 def test_the_split_is_fixed():
     assert (names("split=train"), names("split=test")) == (TRAIN, TEST)
+    assert len(TEST) / len(TASKS) == pytest.approx(0.2, abs=0.02)
 
 
 @pytest.mark.parametrize("key", ["type", "difficulty"])
@@ -111,6 +111,7 @@ def test_its_metadata_is_complete_and_agrees_with_its_limits(task):
     assert all(isinstance(metadata[key], str) and metadata[key] for key in TEXTS)
     assert all(isinstance(metadata[key], bool) for key in FLAGS)
     assert (metadata["gpu"], metadata["qemu"]) == (task.limits.gpus > 0, task.limits.qemu)
+    assert metadata["needs_external_artifact"] == any(each.stage == "download" for each in task.milestones)
     assert task.image == ("cuda" if metadata["gpu"] else "qemu" if metadata["qemu"] else "cpu")
 
 
@@ -122,8 +123,16 @@ def test_it_is_pinned_and_reaches_only_the_package_cache(task):
 
 
 @each_task
-def test_it_has_a_reference_a_change_an_alternative_and_a_shortcut(task):
-    assert task.solution and task.prepare and scripts(task, "alternatives") and scripts(task, "shortcuts")
+def test_it_has_a_reference_a_change_and_an_alternative(task):
+    assert task.solution and task.prepare and scripts(task, "alternatives")
+
+
+@each_task
+def test_its_instruction_names_what_the_checks_use_and_no_fix(task):
+    files = {f"verifier/{name}": text.decode("latin-1") for name, text in hidden_files(task, "verifier").items()}
+    problems = list(unfair(task, files | {"instruction.md": task.instruction}))
+    needs_python_3 = task.name in ("bert-score", "pycuda")  # Their sources have f-strings too.
+    assert [each for each in problems if not (needs_python_3 and "an old Python" in each)] == []
 
 
 @each_task
