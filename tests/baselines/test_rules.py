@@ -38,7 +38,7 @@ def play(make_task):
 
 def test_it_names_no_bundled_task():
     words = set(re.findall(r"[a-z0-9]+", FILE.read_text().lower()))
-    names = {name.split("-")[0] for name in bundled_ids()} - {"r"}
+    names = {name.split("-")[0] for name in bundled_ids()} - {"r", "scikit", "tree"}  # These name no one task.
     assert len(names) > 20
     assert not words & {form for name in names for form in (name, name.rstrip("0123456789"), f"lib{name}")}
 

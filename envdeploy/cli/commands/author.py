@@ -101,7 +101,8 @@ def _listed(word: str) -> list[str]:
     if not word.startswith("@"):
         return [word]
     file = Path(word[1:]).expanduser()
-    lines = [line.strip() for line in read_text(file, MAX_SETTINGS_MB).splitlines()]
+    # As the file system spells them, whatever the locale.
+    lines = [os.fsdecode(line.strip().encode()) for line in read_text(file, MAX_SETTINGS_MB).splitlines()]
     if not (lines := [line for line in lines if line and not line.startswith("#")]):
         raise UsageError(f"{file} lists no source.")
     return [str(file.parent / line) if os.path.exists(file.parent / line) else line for line in lines]
