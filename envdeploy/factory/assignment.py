@@ -27,6 +27,8 @@ _LIMITS = {"steps": 100, "seconds": 3600}
 
 def assign(source: str, out: Path, *, image: str, as_of: datetime.date, attempts: int) -> Task:
     """Pins the source, and writes the author's task."""
+    if re.search("[\ud800-\udfff]", source):
+        raise UsageError("its name is not text in this locale's encoding. Rename it, or set PYTHONUTF8=1.")
     pinned = pin(source)
     # A name must be fit for a Gymnasium id.
     name = re.sub(r"[^a-z0-9.]+", "-", source_name(pinned).lower().replace("+", "-plus")).strip("-.") or "source"

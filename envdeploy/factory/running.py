@@ -102,7 +102,8 @@ def _spelling(source: str) -> str:
 
 
 def _no_source(source: str, error: EnvDeployError, seconds: float = 0) -> Outcome:
-    return Outcome(source=without_credentials(source), ending="no source", reason=str(error), seconds=round(seconds, 1))
+    shown = without_credentials(source).encode(errors="backslashreplace").decode()
+    return Outcome(source=shown, ending="no source", reason=str(error), seconds=round(seconds, 1))
 
 
 def _work(

@@ -122,6 +122,8 @@ def test_a_tasks_name_is_fit_for_a_gymnasium_id(tmp_path):
     sources = [write_source(tmp_path / name) for name in ("MiniSat+", "my solver (2)", ".é")]
     names = [each.task for each in author(sources, tmp_path / "tasks", "outside").outcomes]
     assert names == ["minisat-plus", "my-solver-2", "source"]
+    undecodable = author(write_source(tmp_path / "caf\udce9"), tmp_path / "tasks", "outside")
+    assert "not text in this locale" in undecodable.model_dump_json()
 
 
 def test_the_token_cap_leaves_sources_waiting(source, tmp_path, endpoint):
