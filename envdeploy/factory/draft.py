@@ -28,7 +28,8 @@ _ALLOWED = rf"task\.toml|instruction\.md|(solution|prepare|alternatives/{_NAME})
 _MAX_MILESTONE_SECONDS = 600
 _CHANGED = "This copy differs in small ways from the published release, and no packaged or downloaded copy counts."
 _FREEDOM = """You may change the source and install any tools or versions, but keep the algorithms, constants and output
-formats as they are: the results must be the ones that this source computes."""
+formats as they are: the results must be the ones that this source computes. Leave alone a mistake that the source has
+always had, if all that it does is change a result."""
 _INTERPRETERS = {
     "python": "`python`, found on your PATH, and the current folder is not on their import path",
     "/usr/bin/python3": "`/usr/bin/python3`",
