@@ -1,6 +1,7 @@
 """The Gymnasium vector env."""
 
 import copy
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -12,8 +13,9 @@ from numpy.typing import NDArray
 
 from envdeploy.distributed.vector import worker_envs
 from envdeploy.distributed.vector.driver import VectorDriver
+from envdeploy.distributed.vector.problem import Problem, check_options
 from envdeploy.distributed.vector.remote_env import RemoteEnv, Transition
-from envdeploy.distributed.vector.schedule import Schedule, Start, TaskName
+from envdeploy.distributed.vector.schedule import ProblemSchedule, Schedule, Start, TaskName
 from envdeploy.distributed.workers.pool import EPISODES_PER_WORKER, Pool, check_count
 from envdeploy.env.deploy_env import ResetNeeded
 from envdeploy.episode import Snapshot
@@ -29,7 +31,8 @@ class RayVectorEnv(VectorEnv[Any, Any, Any]):
     """Many envs in Ray workers, equal to `SyncVectorEnv` step for step. Nothing starts before the first reset.
 
     Args:
-        task: one task, or a list that the envs share out. Without any, the first reset must name them.
+        task: one task, or a list that the envs share out, such as `measured` returns. Without any, the first reset
+            must name them.
         num_envs: how many envs.
         autoreset_mode: as for Gymnasium's own vector envs.
         group_size: so many neighbouring envs get the same task and seed.
@@ -42,7 +45,7 @@ class RayVectorEnv(VectorEnv[Any, Any, Any]):
 
     def __init__(
         self,
-        task: TaskName | Iterable[TaskName] | None = None,
+        task: TaskName | Problem | Iterable[TaskName | Problem] | None = None,
         num_envs: int = 1,
         *,
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
@@ -63,7 +66,7 @@ class RayVectorEnv(VectorEnv[Any, Any, Any]):
         tasks = [] if task is None else _load_all(task)
         self.num_envs, self.group_size = int(num_envs), int(group_size)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
-        self._schedule = Schedule(tasks, self.num_envs, self.group_size)
+        self._schedule = _schedule(tasks, self.num_envs, self.group_size, options)
         self._recipe = worker_envs.EnvRecipe(options, tuple(wrappers))
         self._address, self._envs_per_worker, self._wait_seconds = address, int(envs_per_worker), wait_seconds
 
@@ -274,17 +277,27 @@ class RayVectorEnv(VectorEnv[Any, Any, Any]):
         return [int(index) for index in np.flatnonzero(mask)]
 
 
-def make_vec(tasks: TaskName | Iterable[TaskName], num_envs: int | None = None, **options: Any) -> RayVectorEnv:
+def make_vec(
+    tasks: TaskName | Problem | Iterable[TaskName | Problem], num_envs: int | None = None, **options: Any
+) -> RayVectorEnv:
     """A `RayVectorEnv` over these tasks, by default with one env or group for each."""
     loaded = _load_all(tasks)
     check_count("group_size", group_size := options.get("group_size", 1))
     return RayVectorEnv(loaded, len(loaded) * group_size if num_envs is None else num_envs, **options)
 
 
-def _load_all(tasks: Any) -> list[Task]:
+def _schedule(tasks: list[Task | Problem], num_envs: int, group_size: int, options: dict[str, Any]) -> Schedule:
+    if len(plain := [task for task in tasks if isinstance(task, Task)]) == len(tasks):
+        return Schedule(plain, num_envs, group_size)
+    problems = [task if isinstance(task, Problem) else Problem(task) for task in tasks]
+    check_options(problems, options, warnings.warn)
+    return ProblemSchedule(problems, num_envs, group_size)
+
+
+def _load_all(tasks: Any) -> list[Task | Problem]:
     if isinstance(tasks, str | Task) or not isinstance(tasks, Iterable):
         tasks = [tasks]
-    if not (loaded := [load(task) for task in tasks]):
+    if not (loaded := [task if isinstance(task, Problem) else load(task) for task in tasks]):
         raise UsageError("A vector env needs at least one task: a name, a folder or a Task.")
     return loaded
 

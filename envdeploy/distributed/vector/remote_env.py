@@ -73,7 +73,7 @@ class RemoteEnv:
             options = {**(options or {}), "task": shipped}
         if start.snapshot is not None:
             options = {**(options or {}), "snapshot": start.snapshot}
-        return self.calling(worker_envs.reset, start.seed, options, shipments=shipments)
+        return self.calling(worker_envs.reset, start.seed, options, start.breakage_options, shipments=shipments)
 
     def calling(self, function: Callable[..., Any], *arguments: Any, shipments: Sequence[Shipment] = ()) -> Call:
         assert self.slot is not None

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from envdeploy.distributed.vector.problem import Problem
 from envdeploy.episode import Snapshot
 from envdeploy.errors import UsageError
 from envdeploy.tasks import Task, load
@@ -22,6 +23,7 @@ class Start:
     task: Task | None = None
     snapshot: Snapshot | None = None
     options: dict[str, Any] | None = None
+    breakage_options: dict[str, Any] | None = None  # in place of the env's own
 
 
 class Schedule:
@@ -112,3 +114,37 @@ class Schedule:
             return [value[index // self._group_size] for index in range(self._num_envs)]
         groups = f", or one for each of the {self._groups} groups" if self._group_size > 1 else ""
         raise UsageError(f"{name} has {len(value)} values. Give one for each of the {self._num_envs} envs{groups}.")
+
+
+class ProblemSchedule(Schedule):
+    """The same order, over measured problems. A variant starts from its own seed, whatever seed picked it."""
+
+    def __init__(self, problems: Sequence[Problem], num_envs: int, group_size: int) -> None:
+        super().__init__([problem.task for problem in problems], num_envs, group_size)
+        self._problems = problems
+        self._current = [problems[index // group_size % len(problems)] for index in range(num_envs)]
+        # An env's own generator will not do: after each variant it would draw the same seed again.
+        self._fresh = [np.random.default_rng() for _ in range(num_envs)]
+
+    def autoreset(self, index: int) -> Start:
+        return self._posed(index, super().autoreset(index))
+
+    def reset(self, indices: Sequence[int], seed: Any, options: dict[str, Any] | None) -> dict[int, Start]:
+        starts = super().reset(indices, seed, options)
+        for index, start in starts.items():
+            if start.seed is not None:
+                self._fresh[index] = np.random.default_rng([start.seed, 2])
+            if start.task is not None and not self._rotating[index]:  # The caller has named it.
+                self._current[index] = Problem(start.task)
+        return {index: start if start.snapshot else self._posed(index, start) for index, start in starts.items()}
+
+    def _rotate(self, index: int) -> Task | None:
+        if self._rotating[index]:
+            self._current[index] = self._problems[self._next[index] % len(self._problems)]
+        return super()._rotate(index)
+
+    def _posed(self, index: int, start: Start) -> Start:
+        problem = self._current[index]
+        seed = start.seed if problem.seed is None else problem.seed
+        seed = int(self._fresh[index].integers(2**31)) if seed is None else seed
+        return replace(start, seed=seed, task=problem.task, breakage_options=problem.breakage_options)

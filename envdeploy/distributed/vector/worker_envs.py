@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from envdeploy.distributed.workers.shipping import ShippedTask
+from envdeploy.errors import UsageError
 from envdeploy.tasks import Task
 
 Env = gym.Env[Any, Any]
@@ -58,10 +59,18 @@ def perform(key: str, build: Build | None, function: Callable[..., Any], *argume
     return function(_envs[key], *arguments)
 
 
-def reset(env: Env, seed: int | None, options: dict[str, Any] | None) -> tuple[Any, ...]:
+def reset(
+    env: Env, seed: int | None, options: dict[str, Any] | None, breakage_options: dict[str, Any] | None
+) -> tuple[Any, ...]:
     if options and isinstance(options.get("task"), ShippedTask):
         options["task"] = options["task"].open()
-    return *env.reset(seed=seed, options=options), env.unwrapped.np_random
+    inner: Any = env.unwrapped
+    if breakage_options:
+        inner.options = inner.options.model_copy(update=breakage_options)
+    result = env.reset(seed=seed, options=options)
+    if breakage_options and inner.options.breakages != breakage_options["breakages"]:
+        raise UsageError("A wrapper, such as Curriculum, changed the breakages of a measured problem. Leave it out.")
+    return *result, inner.np_random
 
 
 def step(env: Env, action: Any) -> tuple[Any, ...]:
