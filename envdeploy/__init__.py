@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from envdeploy.distributed import RayVectorEnv, make_vec
     from envdeploy.rollouts.agents import Agent, Turn
     from envdeploy.rollouts.running.collect import run
+    from envdeploy.rollouts.selection import measured
     from envdeploy.rollouts.storage.wrapper import Record
 
 __all__ = [
@@ -37,6 +38,7 @@ __all__ = [
     "UsageError",
     "Verdict",
     "make_vec",
+    "measured",
     "render",
     "run",
 ]
@@ -48,6 +50,7 @@ _LAZY = {
     "Agent": "envdeploy.rollouts.agents",
     "Turn": "envdeploy.rollouts.agents",
     "Record": "envdeploy.rollouts.storage.wrapper",
+    "measured": "envdeploy.rollouts.selection",
     "run": "envdeploy.rollouts.running.collect",
 }
 

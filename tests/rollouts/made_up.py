@@ -2,8 +2,11 @@
 
 import uuid
 
+from envdeploy.episode.observations.tokens import resolve_tokenizer
+from envdeploy.episode.options import Options
 from envdeploy.rollouts.storage.episodes import AgentIdentity, Episode, Provenance, Step
 from envdeploy.rollouts.storage.store import add_episode
+from envdeploy.tasks import load, task_hash
 
 
 def step(command, reward=0.0, **fields):
@@ -35,6 +38,17 @@ def episode(*steps, task="alpha", seed=0, options=None, **fields):
         "stages": {"setup": score},
     }
     return Episode(provenance=origin, steps=scored, **{**defaults, **fields})
+
+
+def played(task, outcomes, seed=0, *, variant="", options=None, **fields):
+    """Episodes of a real task, one for each 1 or 0 of `outcomes`. With a `variant`, they had one breakage."""
+    task, given = load(task), {"breakages": int(bool(variant)), **(options or {})}
+    options = Options(**given).for_task(task).model_dump(mode="json") | {"tokenizer": resolve_tokenizer("auto")}
+    origin = {"task_hash": task_hash(task), **({"variant": {"id": variant}} if variant else {})}
+    for outcome in outcomes:
+        steps = step(f"try {outcome}", int(outcome)), submit()
+        made = episode(*steps, task=task.name, seed=seed, options=options, task_folder=str(task.folder), **fields)
+        yield made.model_copy(update={"provenance": made.provenance.model_copy(update=origin)})
 
 
 def stored(folder, *episodes):

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from envdeploy.cli.commands.tasks import WhereOption
+from envdeploy.cli.commands.tasks import MeasuredOption, RateOption, WhereOption
 from envdeploy.cli.terminal import JsonFlag, print_json, say, warn
 from envdeploy.errors import UsageError
 
 if TYPE_CHECKING:
-    from envdeploy.tasks import Task
+    from envdeploy.distributed.vector.problem import Problem
 
 
 class Format(enum.StrEnum):
@@ -44,6 +44,8 @@ def command(
         typer.Option(help="Only this task's episodes. A folder also says where the task is now. Repeatable."),
     ] = None,
     where: WhereOption = None,
+    measured: MeasuredOption = None,
+    rate: RateOption = None,
     episodes: Annotated[int | None, typer.Option(min=1, max=100_000, help="RL: seeds for each task (1).")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="RL: the first seed (0).")] = None,
     self_contained: Annotated[
@@ -54,39 +56,50 @@ def command(
 ) -> None:
     """Turn episodes into training data or a Dockerfile, or tasks into Harbor's format or a table for RL."""
     from envdeploy.cli.progress import counted
+    from envdeploy.distributed.vector.problem import Problem
     from envdeploy.rollouts.export.dockerfile import export_dockerfiles
     from envdeploy.rollouts.export.problems import export_problems
     from envdeploy.rollouts.export.training_data import export_dpo, export_sft
+    from envdeploy.rollouts.selection import RATE_ALONE, select_episodes, select_problems
     from envdeploy.rollouts.storage.store import of_tasks, read_episodes
     from envdeploy.tasks import load
     from envdeploy.tasks.selection import condition, select_tasks
 
-    if not sources and not (where and format in (Format.harbor, Format.rl)):
+    if rate is not None and not measured:
+        raise UsageError(RATE_ALONE)
+    if not (sources or measured) and not (where and format in (Format.harbor, Format.rl)):
         raise UsageError("Name what to export: folders of episodes, or for harbor and rl some tasks or --where.")
     if format is not Format.rl and (episodes, seed) != (None, None):
         raise UsageError("--episodes and --seed are for --format rl.")
     if format in (Format.harbor, Format.rl):
         if task or min_score is not None:
             raise UsageError(f"--task and --min-score choose episodes. For {format}, name the tasks as arguments.")
-        if not (tasks := select_tasks(sources or (), where or ())):
+        if measured:
+            problems = select_problems(measured, sources or (), where or (), rate, warn)
+        elif not (problems := [Problem(each) for each in select_tasks(sources or (), where or ())]):
             raise UsageError("No task meets the conditions. `envdeploy tasks --json` shows their metadata.")
     if format is Format.harbor:
-        return _export_harbor(tasks, out or Path("harbor"), self_contained, force, as_json)
+        return _export_harbor(problems, out or Path("harbor"), self_contained, force, as_json)
     if self_contained or force:
         raise UsageError("--self-contained and --force are for --format harbor.")
     if out is None:
         raise UsageError(f"--format {format} needs --out.")
     if format is Format.rl:
-        rows = export_problems(tasks, range(seed or 0, (seed or 0) + (episodes or 1)), out)
+        rows = export_problems(problems, range(seed or 0, (seed or 0) + (episodes or 1)), out)
+        if problems[0].breakages:
+            options = ", ".join(f"{name}={value!r}" for name, value in problems[0].breakage_options.items())
+            warn(f"These seeds give the measured variants only if the trainer's env has {options}.")
         if as_json:
             return print_json({"format": format, "files": [out], "rows": rows})
         return say(f"Wrote {counted(rows, 'row')} to {out}.")
     moved = [load(Path(name)) for name in task or () if Path(name, "task.toml").is_file()]
     names = {*(name for name in task or () if not Path(name, "task.toml").is_file()), *(found.name for found in moved)}
-    stored = of_tasks(read_episodes(sources or (), warn), names)
+    stored = of_tasks(read_episodes(sources or measured or (), warn), names)
     if where:
         meets = condition(where)
         stored = (pair for pair in stored if meets({"name": pair[1].provenance.task, **pair[1].metadata}))
+    if measured:
+        stored = select_episodes(stored, measured, names, moved, rate, warn)
     if format is Format.dockerfile:
         if min_score is not None:
             raise UsageError("--min-score is for sft and dpo. A Dockerfile always comes from a successful episode.")
@@ -104,9 +117,14 @@ def command(
         say("\n".join(lines))
 
 
-def _export_harbor(tasks: list["Task"], out: Path, self_contained: bool, force: bool, as_json: bool) -> None:
+def _export_harbor(problems: list["Problem"], out: Path, self_contained: bool, force: bool, as_json: bool) -> None:
     from envdeploy.importers import export_harbor
 
+    tasks = [problem.task for problem in problems if not problem.breakages]
+    if not tasks:
+        raise UsageError("Only variants were chosen, and a Harbor task cannot start broken. Use --format rl.")
+    if variants := len(problems) - len(tasks):
+        warn(f"A Harbor task cannot start broken. Variants left out: {variants}.")
     written = export_harbor(tasks, out, self_contained=self_contained, force=force)
     if as_json:
         print_json({"format": Format.harbor, "files": written.folders, "notes": written.notes})

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from envdeploy.cli.commands.tasks import WhereOption
+from envdeploy.cli.commands.tasks import MeasuredOption, RateOption, WhereOption
 from envdeploy.cli.terminal import JsonFlag, console, plain, print_json, say, warn
 from envdeploy.errors import UsageError
 
@@ -57,6 +57,8 @@ def command(
         list[str] | None, typer.Argument(metavar="TASK", help="Names, task folders, or folders of task folders.")
     ] = None,
     where: WhereOption = None,
+    measured: MeasuredOption = None,
+    rate: RateOption = None,
     everything: Annotated[bool, typer.Option("--all", help="Run every bundled task.")] = False,
     episodes: Annotated[int | None, typer.Option(help="Seeds to play each task with. Default: 1.")] = None,
     group: Annotated[int | None, typer.Option(help="Rollouts of each task and seed. Default: 1.")] = None,
@@ -93,7 +95,7 @@ def command(
     from envdeploy.rollouts.running.config import RunConfig
 
     given = {name: given[name] for name in RunConfig.model_fields if name in given} | env_options(given)
-    given |= {"tasks": tasks or None, "where": where or None, "all": everything or None}
+    given |= {"tasks": tasks or None, "where": where or None, "all": everything or None, "measured": measured or None}
     given["agent_options"] = agent_keywords(agent_options, model, base_url)
     settings = RunConfig.of(given, config)
     progress = LiveProgress(show_steps=settings.episodes * settings.group == 1)

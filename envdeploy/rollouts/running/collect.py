@@ -5,21 +5,25 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from hashlib import sha256
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from envdeploy.distributed import Job, Outcome, check_fit, run_jobs
+from envdeploy.distributed.vector.problem import Problem, check_options
 from envdeploy.episode.observations.tokens import resolve_tokenizer
 from envdeploy.episode.options import Options
 from envdeploy.errors import EnvDeployError, Unsupported, UsageError
 from envdeploy.inputs import TooLarge
 from envdeploy.rollouts.agents import Agent, find_agent
+from envdeploy.rollouts.metrics.difficulty import ProblemKey
 from envdeploy.rollouts.metrics.summary import EpisodeStats, Summary, summarize
 from envdeploy.rollouts.running.attempt import EpisodeSpec, RunObserver, options_for, play
 from envdeploy.rollouts.running.budget import Budget
 from envdeploy.rollouts.running.config import RunConfig
 from envdeploy.rollouts.running.run_folder import claim
+from envdeploy.rollouts.selection import Bounds, Run, select_problems
 from envdeploy.rollouts.storage.episodes import Episode
 from envdeploy.rollouts.storage.recorder import task_folder
 from envdeploy.rollouts.storage.redaction import public_options, storable
@@ -29,11 +33,13 @@ from envdeploy.tasks.selection import TaskLike, Where, select_tasks
 
 
 def run(
-    tasks: TaskLike | Iterable[TaskLike] | None = None,
+    tasks: TaskLike | Problem | Iterable[TaskLike | Problem] | None = None,
     agent: str | Path | Agent | Callable[..., Agent] | None = None,
     *,
     where: Where | None = None,
     all: bool | None = None,
+    measured: Run | Iterable[Run] | None = None,
+    rate: Bounds = None,
     agent_options: Mapping[str, Any] | None = None,
     episodes: int | None = None,
     group: int | None = None,
@@ -48,10 +54,12 @@ def run(
     """Run an agent on tasks, as `envdeploy run` does, and return the numbers that its `--json` prints.
 
     Args:
-        tasks: Names, task folders, folders of task folders, or `Task`s.
+        tasks: Names, task folders, folders of task folders, `Task`s, or what `envdeploy.measured` returns.
         agent: A baseline's name, a .py file, an agent, or a callable that makes one for each episode.
         where: Conditions on the tasks' metadata, as `{"split": "test"}` or `["split=test"]`.
         all: Run every bundled task.
+        measured: Stored runs. Play only the tasks and variants that they solved sometimes but not always.
+        rate: The least and the greatest success rate in those runs, both included.
         agent_options: Keywords for the agent's constructor.
         episodes: How many seeds each task is played with (1).
         group: How many rollouts each task and seed gets (1).
@@ -68,6 +76,8 @@ def run(
         "agent": agent,
         "where": where,
         "all": all,
+        "measured": measured,
+        "rate": rate,
         "agent_options": agent_options,
         "episodes": episodes,
         "group": group,
@@ -80,22 +90,40 @@ def run(
     return Collector(RunConfig.of(settings | env_options, config)).collect()
 
 
+def _problems(config: RunConfig, out: Path | None, warn: Warn) -> list[Problem]:
+    names = [each.task if isinstance(each, Problem) else each for each in config.tasks]
+    if config.measured is not None:
+        return select_problems(config.measured, names, config.where, config.rate, warn, out)
+    tasks = select_tasks(names, config.where)
+    given = {each.name: each for each in config.tasks if isinstance(each, Problem)}.values()
+    plain = [each for each in config.tasks if not isinstance(each, Problem)]
+    whole = {task.name for task in (select_tasks(plain) if plain else [])} if given else {task.name for task in tasks}
+    problems = {task.name: Problem(task) for task in tasks if task.name in whole}
+    kept = {task.name for task in tasks}
+    return list((problems | {each.name: each for each in given if each.task.name in kept}).values())
+
+
 class Collector:
     """One run. Only this process writes files, so workers need no shared disk, and a dead one can spoil none."""
 
     def __init__(self, config: RunConfig, watcher: RunObserver | None = None, warn: Warn = issue_warning) -> None:
         self._config, self._watcher, self._warn = config, watcher or RunObserver(), warn
         self._out = config.out.expanduser().absolute() if config.out else None
-        self._tasks = select_tasks(config.tasks, config.where)
+        self._problems = _problems(config, self._out, warn)
+        self._tasks = list({problem.task.name: problem.task for problem in self._problems}.values())
+        self._measured = any(problem.episodes for problem in self._problems)
         if not self._tasks:
             raise UsageError("No task meets the conditions. `envdeploy tasks --json` shows their metadata.")
         self._agent = find_agent(config.agent, config.agent_options)
         self._agent.check()
         tokenizer = resolve_tokenizer(Options.model_validate(config.env_options).tokenizer)
         self._options = {**config.env_options, "tokenizer": tokenizer}
+        if self._measured:
+            check_options(self._problems, self._options, warn)
         self._hashes = {task.name: task_hash(task) for task in self._tasks}
         self._stems = distinct_stems(self._hashes)
         self._skipped: dict[str, str] = {}
+        self._variants: dict[str, Problem] = {}  # by the name of an episode's file
 
     def collect(self) -> Summary:
         with ExitStack() as stack:
@@ -122,6 +150,7 @@ class Collector:
                 episode = episode.model_copy(update={"task_folder": task_folder(job.task)})
                 if path := self._path(job):
                     write_episode(path, episode)
+                self._check_variant(job, episode)
                 digests[self._name(job)] = EpisodeStats.of(episode)
                 budget.settle(episode.usage.tokens)
                 self._watcher.finished(episode)
@@ -129,6 +158,11 @@ class Collector:
             left = sum(self._name(job) not in done and job.task.name not in self._skipped for job in jobs)
             capped = self._tell_of_cap(budget, left, bool(done))
         return summarize(list(digests.values()), self._skipped).model_copy(update={"capped": capped})
+
+    def _check_variant(self, job: Job, episode: Episode) -> None:
+        problem, drawn = self._variants.get(self._name(job)), ProblemKey.of(episode.provenance).variant
+        if problem and job.payload.member == 0 and drawn not in ("", problem.variant):
+            self._warn(f"{problem.name} draws other damage here than when it was measured, so its rate may not hold.")
 
     def _tell_of_cap(self, budget: Budget, left: int, played: bool) -> bool:
         if budget.cap and played and not budget.spent:
@@ -144,25 +178,36 @@ class Collector:
     def _identity(self) -> dict[str, Any]:
         """What must stay the same for a run to be resumed. More episodes or other workers change no episode."""
         agent = self._agent
+        selection = {problem.name: problem.variant for problem in self._problems}
         return {
             "agent": {"name": agent.name, "version": agent.version, "options": public_options(agent.options)},
             "seed": self._config.seed,
             **storable(Options.model_validate(self._options).model_dump(exclude_defaults=True)),
             "task_hashes": self._hashes,
+            **({"measured": selection} if self._measured else {}),
         }
 
     def _jobs(self) -> Iterator[Job]:
         # Seed by seed, so that a run cut short has covered its tasks evenly.
         config = self._config
-        for seed in range(config.seed, config.seed + config.episodes):
-            for task in self._tasks:
+        for count in range(config.episodes):
+            for problem in self._problems:
+                task, seed, first = problem.task, config.seed + count, 0
                 options = options_for(task, self._options)
-                for member in range(config.group):
+                if problem.seed is not None:  # A variant has one seed, so more episodes are more rollouts of it.
+                    seed, first, options = problem.seed, count * config.group, {**options, **problem.breakage_options}
+                for member in range(first, first + config.group):
                     attempt = EpisodeSpec(self._agent, options, self._hashes[task.name], seed, member)
-                    yield Job(task, attempt, self._agent.file)
+                    job = Job(task, attempt, self._agent.file)
+                    if problem.seed is not None:
+                        self._variants[self._name(job)] = problem
+                    yield job
 
     def _name(self, job: Job) -> str:
-        return f"{self._stems[job.task.name]}.{job.payload.seed}.{job.payload.member}.json"
+        stem, options = self._stems[job.task.name], job.payload.options
+        if self._measured and options.get("breakages"):  # One seed may be played unbroken, and in several variants.
+            stem += f"+{options['breakages']}-{sha256(options['breakage_kinds'].encode()).hexdigest()[:8]}"
+        return f"{stem}.{job.payload.seed}.{job.payload.member}.json"
 
     def _sort_out_shared_names(self, folder: Path) -> None:
         """A run folder may hold episodes under a stem that several of its tasks share. Each goes to its own task."""

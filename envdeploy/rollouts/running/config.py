@@ -7,18 +7,20 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, ValidationError
 
 from envdeploy import folders, inputs
+from envdeploy.distributed.vector.problem import Problem
 from envdeploy.episode.options import Options
 from envdeploy.errors import UsageError, suggestion
+from envdeploy.rollouts.selection import RATE_ALONE
 from envdeploy.tasks import Task, bundled_ids
 
 ENV_OPTIONS = tuple(Options.model_fields)
 
 
 def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | os.PathLike | Task) else value
+    return [value] if isinstance(value, str | os.PathLike | Task | Problem) else value
 
 
 def _not_boolean(value: Any) -> Any:
@@ -33,9 +35,11 @@ _Whole = Annotated[int, BeforeValidator(_not_boolean)]
 class RunConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    tasks: Annotated[tuple[str | Path | Task, ...], BeforeValidator(_listed)] = ()
+    tasks: Annotated[tuple[str | Path | InstanceOf[Problem] | Task, ...], BeforeValidator(_listed)] = ()
     where: Annotated[tuple[str, ...] | dict[str, Any], BeforeValidator(_listed)] = ()
     all: bool = False
+    measured: Annotated[tuple[Path, ...] | None, BeforeValidator(_listed)] = None
+    rate: Any = None
     agent: Any = None
     agent_options: dict[str, Any] = {}
     episodes: _Whole = Field(default=1, ge=1)
@@ -63,7 +67,9 @@ class RunConfig(BaseModel):
             # Tasks named outright take the place of the file's whole choice.
             merged = {name: value for name, value in merged.items() if name not in ("where", "all")}
         config = cls._checked({**merged, **given}, "")
-        if not (config.tasks or config.where or config.all):
+        if config.rate is not None and config.measured is None:
+            raise UsageError(RATE_ALONE)
+        if not (config.tasks or config.where or config.all or config.measured):
             raise UsageError("Name a task, or choose some with --where or --all. `envdeploy tasks` lists them.")
         if config.agent is None:
             raise UsageError("Name an agent with --agent: oracle, noop, readme, react, or a .py file.")

@@ -82,6 +82,10 @@ def _differences(stored: Any, wanted: Any, path: tuple[str, ...] = ()) -> Iterat
         if path[0] == "task_hashes":
             change = "is new" if stored is None else "is left out" if wanted is None else "has been edited"
             yield f"the task {path[-1]} {change}"
+        elif path[0] == "measured":
+            whole = "the run did not choose by measured rates" if stored is None else "the run chose by measured rates"
+            change = "is new" if stored is None else "is left out" if wanted is None else "has other damage"
+            yield f"{path[1]} {change} in the measured selection" if path[1:] else whole
         elif path == ("agent", "version"):
             yield "the agent's code is not the same"
         else:
