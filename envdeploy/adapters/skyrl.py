@@ -54,8 +54,9 @@ class SkyRLEnv(BaseTextEnv):  # type: ignore[misc]
         if not task.milestones:
             raise UsageError(f"The task {task.name} has no milestones, so it has no reward to train on.")
         # The last turn must end the episode, or its last check would never run.
-        steps = Options.parse(options).for_task(task).max_steps
-        self.max_turns = min(steps, row.get("max_turns") or steps)
+        settings = Options.parse(options).for_task(task)
+        self.max_turns = min(settings.max_steps, row.get("max_turns") or settings.max_steps)
+        self._instruction = task.told(hints=settings.hints)
         self._driven = DrivenEpisode(
             task, seed, agent="skyrl", out=out, options=options | {"max_steps": self.max_turns}
         )
@@ -67,7 +68,7 @@ class SkyRLEnv(BaseTextEnv):  # type: ignore[misc]
             opening = self._driven.prompt()
         except Fault as fault:
             self._note(fault)
-            opening = self._driven.task.instruction
+            opening = self._instruction
         system = [message for message in prompt if message["role"] == "system"]
         return [*system, _from_user(f"{opening.rstrip()}\n\n{MANNER}")], {"fault": self._fault}
 

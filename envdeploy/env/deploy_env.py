@@ -278,7 +278,7 @@ class DeployEnv(gym.Env[Observation, str]):
     def _observe(self, episode: LiveEpisode, done: Completed) -> Observation:
         stdout, stderr = fit_output(done.stdout, done.stderr, self.options.output_tokens, self._tokenizer)
         return {
-            "instruction": episode.task.instruction[:MAX_TEXT],
+            "instruction": episode.task.told(hints=self.options.hints)[:MAX_TEXT],
             "stdout": stdout,
             "stderr": stderr,
             "cwd": episode.session.state.cwd[:4096].encode(errors="surrogateescape").decode(errors="replace"),

@@ -33,6 +33,7 @@ class Options(BaseModel):
     false_claim_cost: _Cost = 0.0
     breakages: Annotated[int, Field(ge=0, le=100)] = 0
     breakage_kinds: Annotated[str, BeforeValidator(_joined)] = "train"
+    hints: bool = True
 
     @classmethod
     def parse(cls, values: dict[str, Any]) -> Self:

@@ -38,20 +38,22 @@ def export_harbor(
     *,
     self_contained: bool = False,
     force: bool = False,
+    hints: bool = True,
 ) -> Written:
     """Write a Harbor folder in `out` for each task.
 
     With `self_contained`, it holds the files of the task's recipe image, so that building it needs no registry.
+    Without `hints`, its instruction leaves out hints.md.
     """
     drafts = []
     with Problems() as problems:
         for task in map(load, tasks):
             with problems.at(task.folder):
-                drafts.append(_draft(task, self_contained))
+                drafts.append(_draft(task, self_contained, hints))
     return write_folders(drafts, Path(out), EXPORTED, force=force)
 
 
-def _draft(task: Task, self_contained: bool) -> Draft:
+def _draft(task: Task, self_contained: bool, hints: bool) -> Draft:
     refusals = {
         "has no milestones, and a Harbor task needs tests": not task.milestones,
         "was imported from Harbor. Use the original": task.metadata.get("benchmark") == "harbor",
@@ -65,7 +67,7 @@ def _draft(task: Task, self_contained: bool) -> Draft:
     reads_submission = any(b"ENVDEPLOY_SUBMISSION" in data for data in hidden_files(task, "judge").values())
     reads_submission |= any("ENVDEPLOY_SUBMISSION" in (milestone.judge or "") for milestone in task.milestones)
     draft.files["instruction.md"] = (
-        f"{task.instruction.rstrip()}\n{_ABOUT_VARIABLES * inherits}{_ABOUT_SUBMISSION * reads_submission}"
+        f"{task.told(hints=hints).rstrip()}\n{_ABOUT_VARIABLES * inherits}{_ABOUT_SUBMISSION * reads_submission}"
     )
     if task.solution is not None:
         draft.files["solution/reference.sh"] = task.solution

@@ -20,7 +20,7 @@ FILTERED_MARKER = ".envdeploy-filtered"
 
 RECORDED = "recorded.json"
 _FOLDERS = ("verifier", "judge", "shortcuts", "alternatives")
-_OWN = ("task.toml", "instruction.md", "solution.sh", "prepare.sh", RECORDED, *_FOLDERS)
+_OWN = ("task.toml", "instruction.md", "hints.md", "solution.sh", "prepare.sh", RECORDED, *_FOLDERS)
 _LITTER = (".git", "__pycache__", ".DS_Store", ".ruff_cache", ".mypy_cache", ".pytest_cache", FILTERED_MARKER)
 
 

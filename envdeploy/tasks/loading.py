@@ -23,6 +23,7 @@ _FROM_FOLDER = {
     "name": "the folder's name",
     "folder": "where task.toml lies",
     "instruction": "instruction.md",
+    "hints": "hints.md",
     "solution": "solution.sh",
     "prepare": "prepare.sh",
 }
@@ -43,9 +44,12 @@ def read_folder(folder: Path) -> Task:
     instruction = read_text(folder / "instruction.md")
     if not instruction.strip():
         raise TaskError(f"{folder / 'instruction.md'}: is empty; it must tell the agent what to do")
-    scripts = {key: read_text(path) for key in ("solution", "prepare") if (path := folder / f"{key}.sh").exists()}
+    optional = ("hints", "solution", "prepare")
+    texts = {key: read_text(path) for key in optional if (path := folder / _FROM_FOLDER[key]).exists()}
+    if not texts.get("hints", "").strip():
+        texts.pop("hints", None)
     try:
-        task = Task.model_validate(dict(name=folder.name, folder=folder, instruction=instruction) | scripts | table)
+        task = Task.model_validate(dict(name=folder.name, folder=folder, instruction=instruction) | texts | table)
     except ValidationError as error:
         raise TaskError(f"{file}: {explain(error)}") from None
     _check_named_files(task)

@@ -244,11 +244,12 @@ class Milestone(_Table):
 
 
 class Task(_Table):
-    """A repository to deploy, and how to tell that it was. `load` fills the first five fields from its folder."""
+    """A repository to deploy, and how to tell that it was. `load` fills the first six fields from its folder."""
 
     name: _Text
     folder: Path
     instruction: _Text
+    hints: str | None = None
     solution: str | None = None
     prepare: str | None = None
     format: _Count
@@ -269,6 +270,10 @@ class Task(_Table):
     limits: Limits = Limits()
     milestones: tuple[Milestone, ...] = ()
     metadata: dict[str, Any] = {}
+
+    def told(self, *, hints: bool) -> str:
+        """What the agent is told: the instruction, and after it any hints, if they are wanted."""
+        return f"{self.instruction.rstrip()}\n\n{self.hints.strip()}\n" if hints and self.hints else self.instruction
 
     @field_validator("format")
     @classmethod

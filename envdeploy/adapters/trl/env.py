@@ -5,7 +5,7 @@ import functools
 import logging
 import threading
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from numbers import Integral
 from typing import Any, Self, TypeVar
@@ -15,7 +15,7 @@ import gymnasium as gym
 from envdeploy.adapters.trl.remote import EnvOnRay, SharedPool
 from envdeploy.adapters.trl.tokens import ControlTokens
 from envdeploy.distributed.vector.worker_envs import Env, EnvRecipe
-from envdeploy.episode import Patch, Shell, Submit, render
+from envdeploy.episode import Options, Patch, Shell, Submit, render
 from envdeploy.episode.observations.tokens import resolve_tokenizer
 from envdeploy.errors import Fault, UsageError
 from envdeploy.tasks import Task, load
@@ -67,7 +67,7 @@ class EnvironmentFactory:
         self._lock = threading.Lock()
 
     def __call__(self) -> "Deployment":
-        deployment = Deployment(self._make_env, self._tokens)
+        deployment = Deployment(self._make_env, self._tokens, self._recipe.options)
         self._made.add(deployment)
         return deployment
 
@@ -109,9 +109,12 @@ class Deployment:
     It never closes this object, so the sandbox is given up as soon as the episode ends.
     """
 
-    def __init__(self, make_env: Callable[[Task], Env | EnvOnRay], tokens: ControlTokens) -> None:
+    def __init__(
+        self, make_env: Callable[[Task], Env | EnvOnRay], tokens: ControlTokens, options: Mapping[str, Any]
+    ) -> None:
         self.info: dict[str, Any] = {}
         self._make_env, self._tokens = make_env, tokens
+        self._hints = Options.parse({"hints": options.get("hints", True)}).hints
         self._env: Env | EnvOnRay | None = None
         self._total = 0.0
         self._error: Exception | None = UsageError("There is no episode. Call reset(task=..., seed=...) first.")
@@ -136,7 +139,7 @@ class Deployment:
             opening, self.info = self._env.reset(seed=int(seed))
         except Fault as fault:
             self._end_unscored(str(fault))
-            return self._tokens.escape(task.instruction)
+            return self._tokens.escape(task.told(hints=self._hints))
         except BaseException:
             self._release()
             raise

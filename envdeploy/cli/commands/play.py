@@ -19,6 +19,7 @@ from envdeploy.cli.commands.run import (
     OutputTokens,
     env_options,
 )
+from envdeploy.cli.commands.serve import Hints
 from envdeploy.cli.keyboard import is_valid_bash, read_action
 from envdeploy.cli.terminal import console, plain, say, table, warn
 from envdeploy.errors import Fault, UsageError
@@ -50,6 +51,7 @@ def command(
     output_tokens: OutputTokens = None,
     breakages: Breakages = None,
     breakage_kinds: BreakageKinds = None,
+    hints: Hints = None,
 ) -> None:
     """Be the agent yourself. Unlike one, you see your rewards."""
     from envdeploy.env import DeployEnv

@@ -22,6 +22,10 @@ from envdeploy.errors import UsageError
 Seed = Annotated[int, typer.Option(min=0, help="The episode's seed.")]
 Out = Annotated[Path, typer.Option(help="Store the episode in this folder.")]
 AgentName = Annotated[str, typer.Option(help="The agent's name in the stored episode.")]
+Hints = Annotated[
+    bool | None,
+    typer.Option(help="Show the task's hints.md after its instruction. Default: yes.", rich_help_panel="Environment"),
+]
 DEFAULT_OUT = Path("runs/served")
 
 
@@ -42,6 +46,7 @@ def command(
     output_tokens: OutputTokens = None,
     breakages: Breakages = None,
     breakage_kinds: BreakageKinds = None,
+    hints: Hints = None,
 ) -> None:
     """Serve one episode over MCP, on the standard streams, or many over HTTP. The policy never sees its score."""
     options = env_options(locals())

@@ -15,7 +15,7 @@ from envdeploy.cli.commands.run import (
     OutputTokens,
     env_options,
 )
-from envdeploy.cli.commands.serve import DEFAULT_OUT, AgentName, Out, Seed
+from envdeploy.cli.commands.serve import DEFAULT_OUT, AgentName, Hints, Out, Seed
 from envdeploy.cli.terminal import plain
 
 
@@ -35,6 +35,7 @@ def command(
     output_tokens: OutputTokens = None,
     breakages: Breakages = None,
     breakage_kinds: BreakageKinds = None,
+    hints: Hints = None,
 ) -> None:
     """Start an episode in the background, to be played with `envdeploy step`. You see only observations."""
     from envdeploy.serving.held import start_held

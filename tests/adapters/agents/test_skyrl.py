@@ -7,7 +7,7 @@ from envdeploy import SetupError
 from tests.adapters.agents import route
 from tests.faulty_task import HIDDEN, write_faulty
 from tests.models.services import bash
-from tests.toy_task import CONFIGURE, DOWNLOAD, FILES, MEND
+from tests.toy_task import CONFIGURE, DOWNLOAD, FILES, MEND, TOML, write_task
 
 DIFF = "```diff\n--- a/add.sh\n+++ b/add.sh\n@@ -1 +1 @@\n-echo $(($1 - $2))\n+echo $(($1 + $2))\n```"
 
@@ -36,6 +36,15 @@ def test_turns_limits_and_faults(toy, tmp_path):
     [step] = faulted["steps"]
     assert step["done"] and not step["observations"] and HIDDEN in step["metadata"]["fault"]
     assert (metrics["fault"], metrics["score"]) == (1 / 3, 0.625)
+
+
+def test_hints_follow_the_option(tmp_path):
+    task = write_task(tmp_path / "hinted", TOML, FILES | {"hints.md": "Look at the sign.\n"})
+    row = {"task": task, "seed": 1}
+    played, _ = route.run_skyrl(
+        [{"row": row, "config": config, "replies": ["```submit\n```"]} for config in ({}, {"hints": False})]
+    )
+    assert ["Look at the sign." in each["prompt"][-1]["content"] for each in played] == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -235,3 +235,10 @@ def test_no_episode_runs_on_a_trainers_node_that_offers_no_cpu(toy, monkeypatch)
                 assert together(*(each.get_reward() for each in rollouts)) == [0.25] * 3
         finally:
             ray.shutdown()
+
+
+@pytest.mark.parametrize("hints", [True, False])
+def test_hints_follow_the_option_even_in_the_prompt_of_a_fault(make_factory, make_task, hints):
+    task = make_task(PLAIN.format(""), {"hints.md": "Try touch.\n"})
+    factory = make_factory(wrappers=[FaultyReset], hints=hints)
+    assert [("Try touch." in factory().reset(task=task, seed=seed)) for seed in (0, 13)] == [hints] * 2
