@@ -40,6 +40,7 @@ class LeaseState:
 
     def __init__(self, hello: dict[str, Any], budget: int, send: Callable[[bytes], None]) -> None:
         self.as_of = datetime.date.fromisoformat(hello["as_of"]) if hello["as_of"] else None
+        self.latest_on = self.as_of if hello.get("only_latest") else None
         self.allow_hosts: list[str] = hello["allow_hosts"]
         self.apt_sources = parse_apt_sources(hello["apt_sources"])
         self.withheld = Withheld(hello["withheld"])

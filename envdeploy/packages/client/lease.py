@@ -40,6 +40,7 @@ class Lease:
 
     `as_of` hides Python releases uploaded after that day (UTC). `allow_hosts` are tunnelled to. `apt_sources` is the
     text of the image's apt sources, whose archives are served. `withheld` names the packages that are not.
+    `only_latest` refuses the releases that were no longer current on the day of `as_of`.
     """
 
     def __init__(
@@ -48,6 +49,7 @@ class Lease:
         allow_hosts: Sequence[str] = (),
         apt_sources: str = "",
         withheld: Sequence[str] = (),
+        only_latest: bool = False,
     ) -> None:
         self._token = os.urandom(12).hex()
         self._hello = {
@@ -57,6 +59,7 @@ class Lease:
             "allow_hosts": list(allow_hosts),
             "apt_sources": apt_sources,
             "withheld": list(withheld),
+            "only_latest": only_latest,
         }
         self._listeners: list[socket.socket] = []
         self._events: dict[str, list[str]] = {}

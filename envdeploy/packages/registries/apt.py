@@ -16,6 +16,7 @@ from envdeploy.packages.fetch.downloads import Digest, Download, Downloads, Reso
 from envdeploy.packages.fetch.store import Entry
 from envdeploy.packages.lease_state import LeaseState
 from envdeploy.packages.refusals import Absent, Denied, Outage, Refusal
+from envdeploy.packages.registries import latest
 from envdeploy.packages.withholding import reason
 from envdeploy.upstreams import AptSource
 
@@ -55,6 +56,8 @@ class Apt:
         names = [file.partition("_")[0], *folders[-1:]]
         if re.fullmatch(_PACKAGE, path) and lease.withheld.covers(*names):
             raise Denied(reason(names[0], "no copy of it"))
+        if lease.latest_on and re.fullmatch(_PACKAGE, path):
+            await self._require_current(lease, source, path)
         archive, what = _name(source), f"the apt file {path}"
         digest: Digest | None = None
         if match := re.fullmatch(r".*/by-hash/(SHA256|SHA512|SHA1|MD5)(?:Sum)?/([0-9a-f]{32,128})", path):
@@ -76,6 +79,16 @@ class Apt:
 
         life = None if package or digest else _RELEASE_SECONDS
         return Resource(key, what, fill, life, control=functools.partial(self._mirror, lease, source))
+
+    async def _require_current(self, lease: LeaseState, source: AptSource, path: str) -> None:
+        """An archive also holds the distribution's earlier releases, and the sources of its old libraries."""
+        file, only = path.rpartition("/")[2], "This task has only current releases"
+        if latest.is_debian_library(package := file.partition("_")[0]):
+            raise Denied(f"{only}, so Debian's older Python libraries, such as {package}, are refused. Use pip.")
+        if not file.endswith(".deb"):
+            raise Denied(f"{only}, so apt gives no source packages.")
+        if not await self._published(lease, _name(source), path):
+            raise Denied(f"{only}, and {file} is not in this image's suites. If it once was, run apt-get update.")
 
     def _release(self, archive: str, folder: str) -> dict[str, str]:
         """The hashes of a suite's indexes, from the release file that sandboxes are being given."""

@@ -14,13 +14,14 @@ from urllib.request import url2pathname
 
 from aiohttp import web
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from envdeploy import upstreams
 from envdeploy.packages import host
 from envdeploy.packages.fetch.downloads import Download, Downloads, Resource
 from envdeploy.packages.lease_state import LeaseState
 from envdeploy.packages.refusals import Absent, Denied, Outage, Refusal
-from envdeploy.packages.registries import simple, stand_ins
+from envdeploy.packages.registries import latest, simple, stand_ins
 from envdeploy.packages.registries.simple import File
 from envdeploy.packages.withholding import reason
 
@@ -33,7 +34,16 @@ _PROJECT = r"([A-Za-z0-9](?:[\w.-]{0,198}[A-Za-z0-9])?)"
 @dataclass
 class _ProjectFiles:
     files: dict[str, File]
-    pages: dict[tuple[datetime.date | None, bool, bool], bytes] = field(default_factory=dict)
+    pages: dict[tuple[datetime.date | None, bool, bool, Version | None], bytes] = field(default_factory=dict)
+    _oldest: dict[datetime.date, Version | None] = field(default_factory=dict)
+
+    def oldest(self, lease: LeaseState) -> Version | None:
+        """The oldest release that the lease may have, if any is too old."""
+        if (day := lease.latest_on) is None:
+            return None
+        if day not in self._oldest:
+            self._oldest[day] = latest.oldest_release(self.files.values(), day)
+        return self._oldest[day]
 
 
 class PyPI:
@@ -59,12 +69,16 @@ class PyPI:
             listing = await self._listing(lease, project)
             if withheld := lease.withheld.covers(project):
                 lease.notify(reason(project))
-            if (page := listing.pages.get((lease.as_of, as_json, withheld))) is None:
+            oldest = None if withheld else listing.oldest(lease)
+            if oldest and lease.latest_on:  # A client says only that it finds no such version.
+                lease.notify(latest.rule(lease.latest_on))
+            if (page := listing.pages.get((lease.as_of, as_json, withheld, oldest))) is None:
                 files = [file for file in listing.files.values() if simple.visible(file, lease.as_of)]
+                files = [file for file in files if latest.is_current(file, oldest)]
                 if withheld:
                     files = await asyncio.to_thread(stand_ins.wheel_listing, project, files)
                 page = await asyncio.to_thread(simple.render, project, files, as_json)
-                listing.pages[lease.as_of, as_json, withheld] = page
+                listing.pages[lease.as_of, as_json, withheld, oldest] = page
             return web.Response(body=page, content_type=simple.JSON if as_json else "text/html")
         if match := re.fullmatch(rf"files/{_PROJECT}/([^/]+)", path, re.ASCII):
             project = canonicalize_name(match[1])
@@ -78,11 +92,14 @@ class PyPI:
     async def _file(self, lease: LeaseState, project: str, name: str) -> Resource:
         """Only what the index lists can be asked for, and its address and hash are the index's."""
         listed = name.removesuffix(".metadata")
-        file = (await self._listing(lease, project)).files.get(listed)
+        listing = await self._listing(lease, project)
+        file = listing.files.get(listed)
         if file is None or (name != listed and "core-metadata" not in file):
             raise Absent(name)
         if not simple.visible(file, lease.as_of):
             raise Denied(f"{listed} was released after {lease.as_of}, the date of this task.")
+        if lease.latest_on and not latest.is_current(file, oldest := listing.oldest(lease)):
+            raise Denied(f"{listed} is older than {project} {oldest}. {latest.rule(lease.latest_on)}")
         digest = simple.best_hash(file["hashes"] if name == listed else file["core-metadata"])
 
         async def fill(download: Download) -> None:

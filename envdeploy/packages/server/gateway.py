@@ -14,6 +14,7 @@ from envdeploy.errors import EnvDeployError
 from envdeploy.packages.fetch.downloads import Download, Downloads, Resource
 from envdeploy.packages.lease_state import LeaseState
 from envdeploy.packages.refusals import Denied, Outage, Refusal
+from envdeploy.packages.registries import latest
 from envdeploy.packages.registries.apt import Apt
 from envdeploy.packages.registries.conda import Conda
 from envdeploy.packages.registries.hub import Hub
@@ -170,6 +171,8 @@ class HttpFront:
         if registry == "conda":
             return await registries.conda.answer(lease, unquote(path))
         if registry == "hf":
+            if lease.latest_on and unquote(path).lower().endswith(latest.PACKAGE_ENDINGS):
+                raise Denied("This task has only current releases, so packages come only from their own registries.")
             return await registries.hub.answer(lease, request.method, path, request.rel_url.query)
         raise Refusal(404, "This is the package cache. It serves /pypi/simple/, /conda/ and /hf/, and is apt's proxy.")
 
