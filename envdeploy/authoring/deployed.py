@@ -46,6 +46,7 @@ def deployment(setup: TaskSetup, name: str, script: str, kept: Kept | None) -> t
     """The files and variables that the script leaves behind. It runs only if they are not kept yet."""
     task = setup.task
     inputs = repr((setup.state, task.as_of, task.allow_hosts, task.limits, task.network, setup.withheld))
+    inputs += " latest" * (task.releases == "latest")
     key = digest(setup.first_layer().id, inputs, script)
     if kept is None:
         layer = setup.backend.keep(f"script-{key}", lambda: _deploy(setup, name, script))

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from envdeploy import packages
-from envdeploy.errors import Fault, SetupError, TaskError
+from envdeploy.errors import Fault, SetupError, TaskError, UsageError
 from envdeploy.sandbox import firewall
 from envdeploy.sandbox.accounts import Account, find_account
 from envdeploy.sandbox.archives import archive_of, digest
@@ -41,6 +41,8 @@ _VARIABLES = {
 
 class TaskSetup:
     def __init__(self, task: Task, backend: Backend, network: Network, gpu_ids: Sequence[str] | None) -> None:
+        if task.releases == "latest" and network == "open":
+            raise UsageError(f'{task.name} has releases = "latest", which only the cache keeps to. Leave out network.')
         self.task, self.backend, self.network = task, backend, network
         limits = task.limits
         self.resources = Resources(
@@ -109,12 +111,14 @@ class TaskSetup:
         return () if self.task.withhold is None else (*self.own_names, *self.task.withhold)
 
     def lease(self, *, withholding: bool = True) -> packages.Lease | None:
+        """Without `withholding`, as for prepare.sh, it has the project itself and older releases too."""
         if self.network != "packages":
             return None
         if self.task.as_of:
             packages.require_dates(self.task.as_of, self.task.name)
         withheld = self.withheld if withholding else ()
-        return packages.Lease(self.task.as_of, self.task.allow_hosts, self._apt_sources, withheld)
+        only_latest = withholding and self.task.releases == "latest"
+        return packages.Lease(self.task.as_of, self.task.allow_hosts, self._apt_sources, withheld, only_latest)
 
     def online_spec(self, lease: packages.Lease | None, user: str | None) -> Spec:
         gateway = Gateway(packages.ADDRESS[1], lease, self._toolbox) if lease else None
@@ -137,7 +141,7 @@ class TaskSetup:
         if self._image_name:  # Hashing the Dockerfile's context at each reset would be slow.
             with contextlib.suppress(SetupError):
                 return self.backend.pull(self._image_name)
-        self._image_name = build_image(self.task.folder / self.task.build, self.backend.name, build_access)
+        self._image_name = build_image(self.task.find(self.task.build), self.backend.name, build_access)
         return self.backend.pull(self._image_name)
 
     @cached_property
@@ -192,7 +196,7 @@ class TaskSetup:
                 raise Fault(faults[0])
             if done.exit_code:
                 output = done.stdout.text()[-2000:] + done.stderr.text()
-                raise TaskError(f"{self.task.folder / 'prepare.sh'} exited with {done.exit_code}:\n{output}")
+                raise TaskError(f"{self.task.find('prepare.sh')} exited with {done.exit_code}:\n{output}")
             return run.snapshot()
 
     @contextlib.contextmanager

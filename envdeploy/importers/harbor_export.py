@@ -74,6 +74,8 @@ def _draft(task: Task, self_contained: bool, hints: bool) -> Draft:
         draft.files["solution/solve.sh"] = f"#!/bin/bash\nsource /solution/reference.sh\n{_SAVE_VARIABLES}\n"
     if task.network == "packages":
         draft.notes.append("Harbor has no package cache, so the network is public and as_of hides no release.")
+    if task.network == "packages" and task.releases == "latest":
+        draft.notes.append("Harbor refuses no older release, so old libraries would pass without a port.")
     if task.network != "none" and task.source and task.withhold is not None:
         draft.notes.append("Harbor withholds nothing, so a registry's copy of this same release would pass.")
     return draft
@@ -159,8 +161,8 @@ def _environment(task: Task, self_contained: bool) -> dict[str, Content]:
 
 def _base(task: Task, self_contained: bool, files: dict[str, Content]) -> list[str]:
     if task.build:
-        files["environment"] = task.folder / task.build
-        return [(task.folder / task.build / "Dockerfile").read_text(), "USER root"]
+        files["environment"] = task.find(task.build)
+        return [(task.find(task.build) / "Dockerfile").read_text(), "USER root"]
     recipe = recipes.find_recipe(task.image)
     if recipe is None:
         if self_contained or task.image.startswith(("oci-archive:", "docker-archive:")):

@@ -26,7 +26,7 @@ _LITTER = (".git", "__pycache__", ".DS_Store", ".ruff_cache", ".mypy_cache", ".p
 
 def hidden_files(task: Task, part: Literal["verifier", "judge"]) -> dict[str, bytes]:
     """The content of each file in the task's verifier/ or judge/, by relative path."""
-    root = task.folder / part
+    root = task.find(part)
     return {file.relative_to(root).as_posix(): _runnable(file.suffix, read_bytes(file)) for file in _follow(root)}
 
 
@@ -63,18 +63,19 @@ def task_files(task: Task) -> list[Path]:
     found = {*own, *(file.resolve() for file in own)}
     for files in _local_inputs(task):
         found.update(files.values())
+    found.update(task_files(task.extends) if task.extends else ())
     return sorted(found)
 
 
 def task_hash(task: Task) -> str:
     """A hash of the task's settings and files, which is the same on any machine."""
-    places = {"name": True, "folder": True, "source": {"path"}, "assets": {"__all__": {"path"}}}
+    places = {"name": True, "folder": True, "extends": True, "source": {"path"}, "assets": {"__all__": {"path"}}}
     settings = task.model_dump(mode="json", exclude_defaults=True, exclude=places)  # type: ignore[arg-type]
     own = {
         file.relative_to(task.folder).as_posix(): hashlib.sha256(_as_saved_on_linux(read_bytes(file))).hexdigest()
         for file in _folder_files(task)
     }
-    return _hash([settings, own, _input_fingerprints(task)])
+    return _hash([settings, own, _input_fingerprints(task), *([task_hash(task.extends)] if task.extends else [])])
 
 
 def source_hash(task: Task) -> str:
@@ -187,12 +188,11 @@ def _names(folder: Path) -> list[str]:
 
 
 def _visible(task: Task, field: str, root: Path, names: Iterable[str]) -> dict[str, Path]:
-    folder = task.folder.resolve()
-    secret = [path for name in _OWN for path in (folder / name, (folder / name).resolve())]
+    folders = [each.folder.resolve() for each in task.lineage]
+    secret = [path for folder in folders for name in _OWN for path in (folder / name, (folder / name).resolve())]
     if any(root.is_relative_to(path) for path in secret):
         raise field_error(task, field, f"{root} is one of the task's own files, which the agent must not see")
-    if not root.is_relative_to(folder):
-        secret.append(folder)
+    secret += [folder for folder in folders if not root.is_relative_to(folder)]
     prefixes = tuple(f"{path}/" for path in secret)
     listed = set(names)
     files = {name: root / name for name in sorted(listed - of_other_tasks(listed))}

@@ -15,6 +15,7 @@ from pydantic_core import ErrorDetails
 
 from envdeploy import inputs
 from envdeploy.errors import TaskError, UsageError
+from envdeploy.tasks.extending import base_folder, extended
 from envdeploy.tasks.schema import Asset, Expectation, Limits, Milestone, Source, Task, Tolerance
 
 KIT = "kit.py"  # Supplied in /verifier to a task whose checks name it.
@@ -31,7 +32,7 @@ _TABLES: dict[str, type[BaseModel]] = {"source": Source, "assets": Asset, "limit
 _TOML_TYPES = {"tuple_type": "an array", "model_type": "a table", "dict_type": "a table"}
 
 
-def read_folder(folder: Path) -> Task:
+def read_folder(folder: Path, extended_by: tuple[Path, ...] = ()) -> Task:
     """The task in `folder`, which is absolute."""
     file = folder / "task.toml"
     text = read_text(file, inputs.MAX_SETTINGS_MB)
@@ -48,8 +49,14 @@ def read_folder(folder: Path) -> Task:
     texts = {key: read_text(path) for key in optional if (path := folder / _FROM_FOLDER[key]).exists()}
     if not texts.get("hints", "").strip():
         texts.pop("hints", None)
+    fields = dict(name=folder.name, folder=folder, instruction=instruction) | texts | table
+    if "extends" in table:
+        base, chain = base_folder(folder, table["extends"]), (*extended_by, folder.resolve())
+        if base in chain:
+            raise TaskError(f"{file}: extends: goes in a circle: {', '.join(each.name for each in (*chain, base))}")
+        fields = extended(read_folder(base, chain), folder.resolve(), fields)
     try:
-        task = Task.model_validate(dict(name=folder.name, folder=folder, instruction=instruction) | texts | table)
+        task = Task.model_validate(fields)
     except ValidationError as error:
         raise TaskError(f"{file}: {explain(error)}") from None
     _check_named_files(task)
@@ -133,19 +140,23 @@ def _key_hint(place: tuple[Any, ...]) -> str:
 
 def _check_named_files(task: Task) -> None:
     named = [("source.path", task.source.path if task.source else None)]
-    named += [("build", task.build and f"{task.build}/Dockerfile")]
+    named += [("build", task.build and f"{task.find(task.build)}/Dockerfile")]
     named += [(f"assets[{index}].path", asset.path) for index, asset in enumerate(task.assets)]
     for index, milestone in enumerate(task.milestones):
         for key, command in (("run", milestone.run), ("judge", milestone.judge or "")):
             named += [(f"milestones[{index}].{key}", path) for path in _hidden_paths(command)]
     for field, path in named:
-        path = "verifier/experiment.py" if path == f"verifier/{KIT}" and not (task.folder / path).exists() else path
+        if path is None:
+            continue
+        if field.startswith("milestones"):
+            part, _, name = path.partition("/")
+            lacks_kit = path == f"verifier/{KIT}" and not (task.find(part) / KIT).exists()
+            path = str(task.find(part) / ("experiment.py" if lacks_kit else name.lstrip("/")))
         try:
-            if path is not None:
-                local_path(task, path).stat()
+            local_path(task, path).stat()
         except (OSError, RuntimeError) as error:
             reason = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be read: {error}"
-            raise field_error(task, field, f"{task.folder / str(path)} {reason}") from None
+            raise field_error(task, field, f"{task.folder / path} {reason}") from None
 
 
 def _hidden_paths(command: str) -> list[str]:

@@ -29,7 +29,7 @@ class Printed(BaseModel):
 
 
 class Recording(BaseModel):
-    """`source` and `verifier` are hashes of what the values were made with."""
+    """`source` and `verifier` are hashes of what the values were made with. `dropped` names those a port leaves out."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -37,6 +37,7 @@ class Recording(BaseModel):
     source: str
     verifier: str
     seeds: list[int] = Field(min_length=2)
+    dropped: dict[str, list[str]] = {}
     milestones: dict[str, Printed]
 
     def pick(self, seed: int) -> int:
@@ -53,7 +54,8 @@ class Recording(BaseModel):
 
     def text(self) -> str:
         """The file, with a line for each seed of each milestone."""
-        head = json.dumps(self.model_dump(exclude={"milestones"})).removesuffix("}")
+        left_out = {"milestones"} if self.dropped else {"milestones", "dropped"}
+        head = json.dumps(self.model_dump(exclude=left_out)).removesuffix("}")
         entries = []
         for name, printed in self.milestones.items():
             lines = ",\n".join(f"  {json.dumps(values, separators=(',', ':'))}" for values in printed.values)
@@ -69,7 +71,7 @@ class Recording(BaseModel):
 
 def read_recording(task: Task) -> Recording:
     """The values of the task's compared milestones. Raises NotRecorded if they are absent, damaged or out of date."""
-    file = task.folder / RECORDED
+    file = task.find(RECORDED)
     if not file.exists():
         raise _refusal(task, "does not exist, and milestones with `compare` need it")
     try:
@@ -98,4 +100,4 @@ def without_comparing(task: Task) -> Task:
 
 
 def _refusal(task: Task, problem: str) -> NotRecorded:
-    return NotRecorded(f"{task.folder / RECORDED}: {problem}. Run: envdeploy record {shlex.quote(str(task.folder))}")
+    return NotRecorded(f"{task.find(RECORDED)}: {problem}. Run: envdeploy record {shlex.quote(str(task.folder))}")

@@ -3,6 +3,7 @@
 import datetime
 import json
 import math
+import os
 import posixpath
 import re
 import reprlib
@@ -254,12 +255,14 @@ class Task(_Table):
     prepare: str | None = None
     format: _Count
     version: _Natural = 0
+    extends: "Task | None" = None
     image: Annotated[_Text, _matching(r"\S+", "the name of a recipe or of an OCI image")] = "cpu"
     build: Annotated[_Text, AfterValidator(_inner_path)] | None = None
     network: Network = "packages"
     allow_hosts: tuple[_Host, ...] = ()
     withhold: Annotated[tuple[_Package, ...] | None, _switch(())] = ()
     as_of: Annotated[datetime.date | None, BeforeValidator(_day)] = None
+    releases: Literal["all", "latest"] = "all"
     verify: Literal["fork", "live"] = "fork"
     check_variables: Literal["agent", "start"] = "agent"
     workspace: Annotated[_Text, AfterValidator(_workspace)] = "/workspace"
@@ -270,6 +273,20 @@ class Task(_Table):
     limits: Limits = Limits()
     milestones: tuple[Milestone, ...] = ()
     metadata: dict[str, Any] = {}
+
+    @property
+    def lineage(self) -> tuple["Task", ...]:
+        """This task, the one that it extends, and so on."""
+        return (self, *(self.extends.lineage if self.extends else ()))
+
+    @property
+    def is_port(self) -> bool:
+        """Whether its results must be those of another task's reference."""
+        return self.extends is not None and self.metadata.get("kind") == "port"
+
+    def find(self, name: str) -> Path:
+        """A file or folder that is inherited: the task's own, or else that of the nearest one that it extends."""
+        return next((path for task in self.lineage if os.path.lexists(path := task.folder / name)), self.folder / name)
 
     def told(self, *, hints: bool) -> str:
         """What the agent is told: the instruction, and after it any hints, if they are wanted."""
@@ -311,4 +328,12 @@ class Task(_Table):
             raise ValueError('workspace: a source needs a path, not "image"')
         if self.build and self.image != "cpu":
             raise ValueError("build: takes the place of `image`; give only one")
+        return self
+
+    @model_validator(mode="after")
+    def _latest_is_pinned(self) -> Self:
+        if self.releases == "latest" and self.as_of is None:
+            raise ValueError('releases: "latest" needs `as_of`, the date on which they are the latest')
+        if self.releases == "latest" and self.network == "open":
+            raise ValueError('releases: only the package cache can refuse older ones, so `network` cannot be "open"')
         return self

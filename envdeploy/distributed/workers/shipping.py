@@ -5,7 +5,7 @@ import os
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -67,15 +67,7 @@ class ShippedTask:
     def open(self) -> Task:
         if (key := self.key) is None:
             return self.task
-
-        def moved(part: Source | Asset | None) -> Source | Asset | None:
-            if part is None or part.path is None:
-                return part
-            return part.model_copy(update={"path": str(_place(key, Path(part.path)))})
-
-        task = self.task
-        places = {"source": moved(task.source), "assets": tuple(map(moved, task.assets))}
-        return task.model_copy(update={"folder": _place(key, task.folder), **places})
+        return _moved(self.task, lambda _, path: _place(key, Path(path)))
 
 
 @dataclass(frozen=True)
@@ -94,22 +86,19 @@ class Shipper:
         self._shipments: dict[object, Shipment] = {}
 
     def task(self, task: Task) -> tuple[ShippedTask, Shipment]:
-        def absolute(part: Source | Asset | None) -> Source | Asset | None:
-            if part is None or part.path is None:
-                return part
-            return part.model_copy(update={"path": str(local_path(task, part.path))})
-
-        source, assets = absolute(task.source), tuple(map(absolute, task.assets))
-        identity = (task.folder, source, assets)
+        task = task.model_copy(update={"folder": task.folder.resolve()})
+        absolute = _moved(task, local_path)
+        source, assets, folders = absolute.source, absolute.assets, tuple(each.folder for each in task.lineage)
+        identity = (folders, source, assets)
         if identity not in self._shipments:
             inputs = {*source_files(task).values()}
             inputs.update(file for index in range(len(assets)) for file in asset_files(task, index).values())
             # The task's own files are read through links, whereas a source's links are part of it.
-            own = {file: file.resolve() for file in task_files(task) if file.is_relative_to(task.folder)}
-            roots = [task.folder, *(Path(part.path) for part in (source, *assets) if part and part.path)]
+            own = {file: file.resolve() for file in task_files(task) if any(map(file.is_relative_to, folders))}
+            roots = [*folders, *(Path(part.path) for part in (source, *assets) if part and part.path)]
             self._shipments[identity] = _pack(own | {file: file for file in inputs}, filter(Path.is_dir, roots))
         shipment = self._shipments[identity]
-        return ShippedTask(task.model_copy(update={"source": source, "assets": assets}), shipment.key), shipment
+        return ShippedTask(absolute, shipment.key), shipment
 
     def file(self, path: Path) -> tuple[ShippedFile, Shipment]:
         path = Path(os.path.abspath(path))
@@ -119,6 +108,19 @@ class Shipper:
 
     def clear(self) -> None:
         self._shipments.clear()
+
+
+def _moved(task: Task, place: Callable[[Task, str], Path]) -> Task:
+    """The task and those that it extends, with each of their paths put in another `place`."""
+
+    def moved(part: Source | Asset | None) -> Source | Asset | None:
+        if part is None or part.path is None:
+            return part
+        return part.model_copy(update={"path": str(place(task, part.path))})
+
+    parts = {"source": moved(task.source), "assets": tuple(map(moved, task.assets))}
+    base = task.extends and _moved(task.extends, place)
+    return task.model_copy(update={"folder": place(task, str(task.folder)), "extends": base, **parts})
 
 
 def _place(key: str, path: Path) -> Path:

@@ -114,6 +114,24 @@ def test_a_task_with_outside_files_and_an_agent_reach_both_nodes(cluster, tmp_pa
     assert set(results) == {(home, "agent.py", expected, seen) for home in cluster.homes}
 
 
+def test_a_task_brings_the_one_that_it_extends(cluster, compared, tmp_path):
+    base = shutil.copytree(compared, tmp_path / "base")
+    task = load(toy_task.write_task(tmp_path / "port", 'format = 1\nextends = "../base"\n'))
+    expected, solution = task_hash(task), load(base).solution
+
+    def play(job):
+        eventually(lambda: not base.exists())
+        with DeployEnv(job.task) as env:
+            env.reset()
+            return env.step(solution)[1], env.provenance()["task_hash"]
+
+    results = []
+    for outcome in run_jobs(lambda job: job.payload and play(job), [Job(task, "play"), Job(task)], workers=2):
+        shutil.rmtree(tmp_path, ignore_errors=True)
+        results += [outcome.value] if outcome.value else []
+    assert results == [(1, expected)]
+
+
 def test_each_job_and_each_env_gets_gpus_of_its_own(cluster, make_task, make_vec, tmp_path):
     one, both = load(make_task(limited(gpus=1))), load(make_task(limited(gpus=2)))
     (marks := tmp_path / "marks").mkdir()
