@@ -94,6 +94,8 @@ class _Probes:
                 self._published_source(self.task.solution)
             self._shortcuts()
             self._alternatives()
+            if self.task.is_port:
+                self._port()
 
     def note(self, probe: str, status: Status, detail: str) -> None:
         self.findings.append(ProbeResult(probe=probe, status=status, detail=detail))
@@ -224,6 +226,26 @@ class _Probes:
                     self._pays_in_full(f"alternative {name}", check, ran)
             except TaskError as error:
                 self.note(f"alternative {name}", "failed", str(error))
+
+    def _port(self) -> None:
+        if self.task.releases != "latest" and self.task.network != "none":
+            self.note("port", "warning", 'without releases = "latest", old libraries can stand in for a port')
+        if any(each.compare for each in self.alone) and (dropped := read_recording(self.task).dropped):
+            places = _names(f"{name}: {place}" for name, places in dropped.items() for place in places)
+            self.note("dropped", "warning", f"not compared, so make sure that a dependency moves them: {places}")
+        assert self.task.extends
+        base = self.task.extends
+        own = {self.task.solution, *scripts(self.task, "alternatives").values()}
+        for name, script in {"solution": base.solution, **scripts(base, "alternatives")}.items():
+            if script is None or script in own:
+                continue
+            self.sandbox.restart()
+            self.sandbox.run(script)
+            if (verdict := self.sandbox.check()).success:
+                detail = f"this deployment of {base.name} passes: unless it is itself a port, nothing needs porting"
+                self.note(f"unported {name}", "warning", detail)
+            else:
+                self.note(f"unported {name}", "passed", f"scores {verdict.score:.2f}")
 
 
 def _paid(verdict: Verdict) -> list[str]:

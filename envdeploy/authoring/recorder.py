@@ -6,6 +6,7 @@ import os
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 
+from envdeploy.authoring import dropping
 from envdeploy.authoring.audit_sandbox import Ran
 from envdeploy.authoring.deployed import Kept, deployed
 from envdeploy.episode import Verdict
@@ -18,6 +19,7 @@ from envdeploy.writing import replacing
 
 MAX_SEEDS = 100
 _SOLUTION = "solution.sh"
+_MACHINE = ("image", "build", "network", "allow_hosts", "as_of", "releases", "withhold", "env", "limits")
 
 
 class Unrecordable(TaskError):
@@ -35,7 +37,10 @@ def record(
     on_progress: Callable[[str], object] = lambda _: None,
     kept: Kept | None = None,
 ) -> Recording:
-    """Writes the task's recorded.json, with values for that many fresh seeds."""
+    """Writes the task's recorded.json, with values for that many fresh seeds.
+
+    A port's values are those of the reference that it extends, less any that its own deployments do not repeat.
+    """
     task = load(task)
     compared = [milestone for milestone in task.milestones if milestone.compare]
     _require_recordable(task, compared, seeds)
@@ -45,26 +50,44 @@ def record(
     alternatives = {f"alternatives/{name}.sh": script for name, script in scripts(task, "alternatives").items()}
     drawn = [secrets.randbits(31) for _ in range(seeds)]
     values: dict[str, list[Values]] = {milestone.name: [] for milestone in compared}
+    dropped: dict[str, set[dropping.Place]] = {milestone.name: set() for milestone in compared}
+    deployments = {name: (plain, script) for name, script in {_SOLUTION: task.solution or "", **alternatives}.items()}
+    reference = _SOLUTION
+    if task.is_port:
+        original = _original(task)
+        reference = os.path.relpath(original.folder / _SOLUTION, task.folder)
+        machine = plain.model_copy(update={key: getattr(original, key) for key in _MACHINE})
+        deployments = {reference: (machine, original.solution or ""), **deployments}
     with contextlib.ExitStack() as stack:
         checkers = {}
-        for name, script in {_SOLUTION: task.solution or "", **alternatives}.items():
+        for name, (where, script) in deployments.items():
             on_progress(f"deploying {name}")
-            checkers[name] = stack.enter_context(deployed(plain, backend, name, script, kept))
+            checkers[name] = stack.enter_context(deployed(where, backend, name, script, kept))
         for number, seed in enumerate(drawn, 1):
-            check, ran = checkers[_SOLUTION]
+            check, ran = checkers[reference]
             verdict = check(seed, milestones)
             on_progress(f"seed {number}: " + ", ".join(f"{r.name} {r.seconds:.1f} s" for r in verdict.results))
-            _refuse(task, list(failures(_SOLUTION, ran, verdict)))
+            _refuse(task, list(failures(reference, ran, verdict)))
             for result in verdict.results:
                 if result.name in values:
                     values[result.name].append(values_of(result.stdout))
             problems = [*_excess(values, seeds), *_constants(compared, values)]
             for name, (check, ran) in checkers.items():
                 again = check(seed, milestones)
-                problems += [*failures(name, ran, again), *_disagreements(name, compared, values, again)]
+                if task.is_port and name != reference:
+                    _note_moved(compared, values, again, dropped)
+                left = _without(values, dropped) if name != reference else values
+                what = "does not repeat with the same seed" if name == reference else f"has other values after {name}"
+                problems += [*failures(name, ran, again), *_disagreements(what, compared, left, again)]
             _refuse(task, problems)
+    if named := {name: dropping.names(places) for name, places in dropped.items() if places}:
+        _refuse(task, list(_too_many(values, dropped)))
+        values = _without(values, dropped)
+        _refuse(task, [f"without the values that the port moves, {each}" for each in _constants(compared, values)])
+        for name, places in named.items():
+            on_progress(f"dropped from {name}, since the port computes other values: {', '.join(places)}")
     printed = {each.name: Printed(run=each.run, values=values[each.name]) for each in compared}
-    recording = Recording(source=hashes[0], verifier=hashes[1], seeds=drawn, milestones=printed)
+    recording = Recording(source=hashes[0], verifier=hashes[1], seeds=drawn, dropped=named, milestones=printed)
     if (size := len(recording.text())) >= MAX_BYTES:
         _refuse(task, [f"{RECORDED} would take {size} bytes, and must stay under {MAX_BYTES}: print fewer values"])
     with replacing(task.folder / RECORDED) as partial:
@@ -77,10 +100,42 @@ def _require_recordable(task: Task, compared: Sequence[Milestone], seeds: int) -
         raise UsageError(f"The number of seeds must be from 2 to {MAX_SEEDS}, not {seeds}.")
     if not compared:
         raise UsageError(f"The task {task.name} has nothing to record: none of its milestones has `compare`.")
-    if task.solution is None:
-        raise UsageError(f"{task.name} has no solution.sh. Make one with: envdeploy play {task.folder} --save-solution")
+    for each in (task, _original(task)):
+        if each.solution is None:
+            remedy = f"Make one with: envdeploy play {each.folder} --save-solution"
+            raise UsageError(f"{each.name} has no solution.sh. {remedy}")
     if not os.access(task.folder, os.W_OK):
         raise UsageError(f"{task.folder} is not writable. Record a copy of the task.")
+
+
+def _original(task: Task) -> Task:
+    """The task whose solution.sh gives this one's values."""
+    return next(each for each in task.lineage if not each.is_port)
+
+
+def _note_moved(
+    compared: Sequence[Milestone],
+    values: dict[str, list[Values]],
+    verdict: Verdict,
+    dropped: dict[str, set[dropping.Place]],
+) -> None:
+    outputs = {result.name: result.stdout for result in verdict.results if result.passed}
+    for each in compared:
+        if each.compare and each.name in outputs:
+            dropped[each.name] |= dropping.moved(values[each.name][-1], values_of(outputs[each.name]), each.compare)
+
+
+def _without(values: dict[str, list[Values]], dropped: dict[str, set[dropping.Place]]) -> dict[str, list[Values]]:
+    return {name: [dropping.without(each, dropped[name]) for each in printed] for name, printed in values.items()}
+
+
+def _too_many(values: dict[str, list[Values]], dropped: dict[str, set[dropping.Place]]) -> Iterator[str]:
+    for name, places in dropped.items():
+        if dropping.is_most(places, values[name]):
+            yield (
+                f"the port moves most values of {name}: {', '.join(dropping.names(places))}; "
+                "mend the port, or give it milestones that its dependencies leave alone"
+            )
 
 
 def _refuse(task: Task, problems: Sequence[str]) -> None:
@@ -113,13 +168,12 @@ def _constants(compared: Sequence[Milestone], values: dict[str, list[Values]]) -
 
 
 def _disagreements(
-    name: str, compared: Sequence[Milestone], values: dict[str, list[Values]], verdict: Verdict
+    what: str, compared: Sequence[Milestone], values: dict[str, list[Values]], verdict: Verdict
 ) -> Iterator[str]:
     outputs = {result.name: result.stdout for result in verdict.results if result.passed}
     for milestone in (each for each in compared if each.name in outputs):
         recorded = values[milestone.name][-1]
         if found := _differences(milestone, recorded, values_of(outputs[milestone.name], like=recorded)):
-            what = "does not repeat with the same seed" if name == _SOLUTION else f"has other values after {name}"
             yield f"{milestone.name} {what}: {summary(found, most=30)}"
 
 
