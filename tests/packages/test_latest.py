@@ -59,7 +59,11 @@ def test_conda_marks_in_its_index_what_it_refuses(registry, make_lease):
         "hdf5-2.0-0": (2025, True),
         "hdf5-2-1": (2024, True),
         "moved-1.0-0": (2018, False),
+        "gsl-1.16-0": (2018, False),
+        "gsl-2.7-0": (2021, True),
+        "gsl-2.8-0": (2024, True),
     }
+    pins = {"python-2.7.18-0": ["gsl >=1.16,<1.17.0a0"], "python-3.13.1-0": ["gsl >=2.7,<2.8.0a0"]}
     for subdir, packages in {_NATIVE: native, "noarch": {"moved-2.0-0": (2020, True)}}.items():
         records = {}
         for name, (year, _) in packages.items():
@@ -68,7 +72,7 @@ def test_conda_marks_in_its_index_what_it_refuses(registry, make_lease):
                 if year
                 else {}
             )
-            records[f"{name}.conda"] = {"depends": ["libc"] * name.startswith("python"), "extra": {}, **stamp}
+            records[f"{name}.conda"] = {"depends": pins.get(name, []), "extra": {}, **stamp}
             registry.routes[f"/conda/conda-forge/{subdir}/{name}.conda"] = b"x"
         index = json.dumps({"packages.conda": records}, indent=1).encode()
         registry.routes[f"/conda/conda-forge/{subdir}/repodata.json.zst"] = zstandard.compress(index)
@@ -80,9 +84,9 @@ def test_conda_marks_in_its_index_what_it_refuses(registry, make_lease):
     lease.report()
     index = zstandard.ZstdDecompressor().decompressobj().decompress(ask(lease, f"{folder}/repodata.json.zst").body)
     needs = {name: json.loads(index)["packages.conda"][f"{name}.conda"]["depends"] for name in native}
-    assert {name: set(needs[name]) <= {"libc"} for name in native} == current
+    assert {name: needs[name] == pins.get(name, []) for name in native} == current
     assert "only current releases" in lease.report().notices[-1]
-    assert needs["python-2.7.18-0"] == ["a-current-release-as-this-task-refuses-older-ones", "libc"]
+    assert needs["python-2.7.18-0"] == ["a-current-release-as-this-task-refuses-older-ones", *pins["python-2.7.18-0"]]
     assert "labels" in ask(lease, "/conda/conda-forge/label/cf201901/noarch/repodata.json").reason
 
 

@@ -135,7 +135,9 @@ class Conda:
                     await download.write(data)
             await download.write(packer.flush() if packer else b"")
 
-        return Resource(key, index.what, fill, is_derived=True)
+        # A client that kept the index would not ask again, and its agent would not be told the rule.
+        headers = {"Cache-Control": "max-age=0"} if releases else {}
+        return Resource(key, index.what, fill, headers=headers, is_derived=True)
 
     @property
     def _channels(self) -> dict[str, str]:

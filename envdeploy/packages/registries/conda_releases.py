@@ -3,7 +3,7 @@
 import datetime
 import functools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from envdeploy.packages.fetch.digests import blocks, unpacked
 from envdeploy.packages.fetch.store import Entry
@@ -18,6 +18,11 @@ _INTERPRETERS = {b"python", b"cpython", b"r-base", b"perl", b"ruby", b"nodejs", 
 _FILE = rb'([^"/]+-[^"/-]+-[^"/-]+\.(?:conda|tar\.bz2))"\s*:\s*\{'
 _DATES = re.compile(rb'"(?:timestamp"\s*:\s*(\d+)|%s)' % _FILE)
 _DEPENDS = re.compile(rb'"(?:depends"\s*:\s*\[(\s*\])?|%s)' % _FILE)
+_INTERPRETER = re.compile(
+    rb'"((?:%s)-[^"/-]+-[^"/-]+\.(?:conda|tar\.bz2))"\s*:\s*\{[^{}]*?"depends"\s*:\s*\[([^]]*)'
+    % b"|".join(sorted(_INTERPRETERS))
+)
+_PIN = re.compile(rb'"([\w.-]+) >=([\d.]+),<([\d.]+)')
 _PRERELEASE = re.compile(rb"\d[._]?(a|b|rc|alpha|beta)\d|dev")
 
 
@@ -25,9 +30,10 @@ class CondaReleases:
     """Read from the indexes of several platforms, since a package that moved to noarch left old releases behind.
 
     A recent build of an older version is current too: a channel pins its libraries, and moves them on slowly.
+    So is a library that a current interpreter pins, without which nothing in its language could be installed.
     """
 
-    def __init__(self, indexes: Iterable[Entry], as_of: datetime.date) -> None:
+    def __init__(self, indexes: Sequence[Entry], as_of: datetime.date) -> None:
         self._oldest: dict[bytes, tuple[int, ...]] = {}
         self._recent: set[bytes] = set()
         self._late: set[bytes] = set()
@@ -41,6 +47,9 @@ class CondaReleases:
                     self._recent.add(file)
                 elif _order(version) > self._oldest.get(name, ()) and not _PRERELEASE.search(version):
                     self._oldest[name] = _order(version)
+        for name, least, bound in [pin for index in indexes for pin in self._pins(index)]:
+            if name not in _INTERPRETERS and _order(bound) <= self._oldest.get(name, ()):
+                self._oldest[name] = _order(least)
 
     def is_late(self, file: bytes) -> bool:
         return file in self._late
@@ -64,6 +73,13 @@ class CondaReleases:
             return match[0]
 
         return (_DEPENDS.sub(mark, part) for part in parts)
+
+    def _pins(self, index: Entry) -> Iterator[tuple[bytes, bytes, bytes]]:
+        """The name and the two bounds of each library that a current interpreter needs."""
+        for block in blocks(unpacked(index), b"}"):
+            for file, depends in _INTERPRETER.findall(block):
+                if not (self.is_old(file) or self.is_late(file)):
+                    yield from _PIN.findall(depends)
 
 
 def _built(index: Entry) -> Iterator[tuple[bytes, float]]:
