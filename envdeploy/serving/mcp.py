@@ -28,7 +28,7 @@ def serve_mcp(episode: DrivenEpisode) -> None:
 
     The sandbox starts at the first call, since clients allow a server only seconds to start.
     """
-    server = MCPServer("envdeploy", instructions=f"{_MANNER}\n\n{episode.task.instruction}", log_level="WARNING")
+    server = MCPServer("envdeploy", instructions=f"{_MANNER}\n\n{episode.instruction}", log_level="WARNING")
     failures: list[EnvDeployError] = []
     # Clients send the calls of one reply at once. A single thread takes them in order.
     worker = ThreadPoolExecutor(1, "envdeploy-mcp")

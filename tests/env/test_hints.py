@@ -39,7 +39,8 @@ def test_the_export_to_harbor(hinted, tmp_path, hints):
 
 def test_the_flag_of_a_served_episode(hinted, tmp_path):
     async def play(client):
-        return client.instructions + (await client.call_tool("shell", {"command": "true"})).content[0].text
+        first = await client.call_tool("shell", {"command": "true"})
+        return [HINT in text for text in (client.instructions, first.content[0].text)]
 
-    assert HINT in route.with_mcp_client(play, hinted, "--out", tmp_path / "with")
-    assert HINT not in route.with_mcp_client(play, hinted, "--out", tmp_path / "without", "--no-hints")
+    assert route.with_mcp_client(play, hinted, "--out", tmp_path / "with") == [True, True]
+    assert route.with_mcp_client(play, hinted, "--out", tmp_path / "without", "--no-hints") == [False, False]

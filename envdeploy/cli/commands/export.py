@@ -52,6 +52,7 @@ def command(
         bool, typer.Option("--self-contained", help="Harbor: include the base image, so that no registry is needed.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Harbor: replace an earlier export that differs.")] = False,
+    hints: Annotated[bool, typer.Option(help="Harbor and RL: put each task's hints.md after its instruction.")] = True,
     as_json: JsonFlag = False,
 ) -> None:
     """Turn episodes into training data or a Dockerfile, or tasks into Harbor's format or a table for RL."""
@@ -71,6 +72,8 @@ def command(
         raise UsageError("Name what to export: folders of episodes, or for harbor and rl some tasks or --where.")
     if format is not Format.rl and (episodes, seed) != (None, None):
         raise UsageError("--episodes and --seed are for --format rl.")
+    if not hints and format not in (Format.harbor, Format.rl):
+        raise UsageError("--no-hints is for harbor and rl. A stored episode keeps what its agent was told.")
     if format in (Format.harbor, Format.rl):
         if task or min_score is not None:
             raise UsageError(f"--task and --min-score choose episodes. For {format}, name the tasks as arguments.")
@@ -79,13 +82,13 @@ def command(
         elif not (problems := [Problem(each) for each in select_tasks(sources or (), where or ())]):
             raise UsageError("No task meets the conditions. `envdeploy tasks --json` shows their metadata.")
     if format is Format.harbor:
-        return _export_harbor(problems, out or Path("harbor"), self_contained, force, as_json)
+        return _export_harbor(problems, out or Path("harbor"), self_contained, force, hints, as_json)
     if self_contained or force:
         raise UsageError("--self-contained and --force are for --format harbor.")
     if out is None:
         raise UsageError(f"--format {format} needs --out.")
     if format is Format.rl:
-        rows = export_problems(problems, range(seed or 0, (seed or 0) + (episodes or 1)), out)
+        rows = export_problems(problems, range(seed or 0, (seed or 0) + (episodes or 1)), out, hints=hints)
         if problems[0].breakages:
             options = ", ".join(f"{name}={value!r}" for name, value in problems[0].breakage_options.items())
             warn(f"These seeds give the measured variants only if the trainer's env has {options}.")
@@ -117,7 +120,9 @@ def command(
         say("\n".join(lines))
 
 
-def _export_harbor(problems: list["Problem"], out: Path, self_contained: bool, force: bool, as_json: bool) -> None:
+def _export_harbor(
+    problems: list["Problem"], out: Path, self_contained: bool, force: bool, hints: bool, as_json: bool
+) -> None:
     from envdeploy.importers import export_harbor
 
     tasks = [problem.task for problem in problems if not problem.breakages]
@@ -125,7 +130,7 @@ def _export_harbor(problems: list["Problem"], out: Path, self_contained: bool, f
         raise UsageError("Only variants were chosen, and a Harbor task cannot start broken. Use --format rl.")
     if variants := len(problems) - len(tasks):
         warn(f"A Harbor task cannot start broken. Variants left out: {variants}.")
-    written = export_harbor(tasks, out, self_contained=self_contained, force=force)
+    written = export_harbor(tasks, out, self_contained=self_contained, force=force, hints=hints)
     if as_json:
         print_json({"format": Format.harbor, "files": written.folders, "notes": written.notes})
         return

@@ -87,6 +87,7 @@ def command(
     false_claim_cost: Annotated[float | None, _env("Taken off a false claim's reward. Default: 0.")] = None,
     breakages: Breakages = None,
     breakage_kinds: BreakageKinds = None,
+    hints: Annotated[bool | None, _env("Show the task's hints.md after its instruction. Default: yes.")] = None,
 ) -> None:
     """Run an agent on tasks, and show which milestones it reached."""
     given = dict(locals())

@@ -9,7 +9,7 @@ from envdeploy.rollouts.storage.recorder import task_folder
 from envdeploy.writing import replacing
 
 
-def export_problems(problems: Sequence[Problem], seeds: range, out: Path) -> int:
+def export_problems(problems: Sequence[Problem], seeds: range, out: Path, *, hints: bool = True) -> int:
     """Write a row for each task with each seed, and return how many there are. A variant repeats its own seed."""
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -28,7 +28,7 @@ def export_problems(problems: Sequence[Problem], seeds: range, out: Path) -> int
         )
     rows = [
         {
-            "prompt": [{"role": "user", "content": problem.task.instruction}],
+            "prompt": [{"role": "user", "content": problem.task.told(hints=hints)}],
             "task": task_folder(problem.task) or problem.task.name,
             "env_class": "envdeploy",
             "data_source": f"envdeploy/{problem.task.name}",

@@ -66,6 +66,7 @@ class DrivenEpisode:
         self.over = False
         self.episode: Episode | None = None  # as far as it has got
         self._env = self._env_class(self.task, **options_for(self.task, options))
+        self.instruction = self.task.told(hints=self._env.options.hints)
         self._seed, self._agent = seed, AgentIdentity(name=agent)
         self._out = None if out is None else Path(out).expanduser().absolute()
         self._file: Path | None = None
