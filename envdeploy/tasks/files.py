@@ -189,7 +189,8 @@ def _names(folder: Path) -> list[str]:
 
 def _visible(task: Task, field: str, root: Path, names: Iterable[str]) -> dict[str, Path]:
     folders = [each.folder.resolve() for each in task.lineage]
-    secret = [path for folder in folders for name in _OWN for path in (folder / name, (folder / name).resolve())]
+    own = [name for name in _OWN if name != "hints.md" or any(each.hints for each in task.lineage)]
+    secret = [path for folder in folders for name in own for path in (folder / name, (folder / name).resolve())]
     if any(root.is_relative_to(path) for path in secret):
         raise field_error(task, field, f"{root} is one of the task's own files, which the agent must not see")
     secret += [folder for folder in folders if not root.is_relative_to(folder)]

@@ -60,6 +60,8 @@ def read_folder(folder: Path, extended_by: tuple[Path, ...] = ()) -> Task:
     except ValidationError as error:
         raise TaskError(f"{file}: {explain(error)}") from None
     _check_named_files(task)
+    if any(asset.path and local_path(task, asset.path) == (folder / "hints.md").resolve() for asset in task.assets):
+        return task.model_copy(update={"hints": None})  # The task hands it over as a file instead.
     return task
 
 

@@ -44,3 +44,10 @@ def test_the_flag_of_a_served_episode(hinted, tmp_path):
 
     assert route.with_mcp_client(play, hinted, "--out", tmp_path / "with") == [True, True]
     assert route.with_mcp_client(play, hinted, "--out", tmp_path / "without", "--no-hints") == [False, False]
+
+
+def test_a_task_that_hands_the_file_over_as_an_asset_still_does(make_task, make_env):
+    folder = make_task('format = 1\n[[assets]]\npath = "hints.md"', {"hints.md": HINT})
+    env = make_env(folder, reward="final")
+    assert HINT not in env.reset()[0]["instruction"]
+    assert env.unwrapped.read_file("/assets/hints.md") == HINT.encode()
