@@ -21,7 +21,10 @@ class Edit(BaseModel):
 
 
 class Damage(BaseModel):
-    """`repair` uses only what an agent could find out. `command` runs a package manager, on the `subjects` named."""
+    """`repair` uses only what an agent could find out. `command` runs a package manager, on the `subjects` named.
+
+    `known_as` is the id of the damage that this one was made from. Seeds draw by id.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -33,10 +36,11 @@ class Damage(BaseModel):
     subjects: tuple[str, ...] = ()
     kind: str = ""
     held_out: bool = False
+    known_as: str = ""
 
     @cached_property
     def id(self) -> str:
-        return digest(self.model_dump_json(exclude={"held_out"}))
+        return self.known_as or digest(self.model_dump_json(exclude={"held_out", "known_as"}))
 
     def clashes_with(self, other: "Damage") -> bool:
         """Each use of a package manager is kept as a layer, so a variant has one at most."""

@@ -101,6 +101,11 @@ class Inventory:
             return f"rm -f {file.path}; cd {shlex.quote(self.workspace)}\n{self.solution}"
         return None
 
+    def rebuild(self, products: Iterable[str]) -> str:
+        """A command that compiles everything again."""
+        objects = r"find . \( -name '*.o' -o -name '*.lo' \) -delete"
+        return f"{shlex.join(['rm', '-f', *products])}; cd {shlex.quote(self.workspace)} && {objects}\n{self.solution}"
+
 
 def apt_install(words: Iterable[str]) -> str:
     install = f"apt-get install -y {shlex.join(words)}"

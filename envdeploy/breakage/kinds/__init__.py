@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from envdeploy.breakage.damage import Damage
 from envdeploy.breakage.inventory import Inventory
 from envdeploy.breakage.kinds import assumptions, builds, data, packages, scripts, sources, variables
+from envdeploy.breakage.kinds.copies import without_clean_copies
 from envdeploy.errors import UsageError, suggestion
 from envdeploy.sandbox.archives import digest
 
@@ -46,7 +47,9 @@ def propose(inventory: Inventory, task_name: str) -> list[Damage]:
         found = {damage.target: damage for damage in kind(inventory)}
         chosen = sorted(found, key=digest)[:_PER_KIND]
         for rank, target in enumerate(chosen, start=int(digest(task_name, name), 16)):
-            damages.append(found[target].model_copy(update={"kind": name, "held_out": rank % _HELD_OUT_ONE_IN == 0}))
+            damage = found[target].model_copy(update={"kind": name, "held_out": rank % _HELD_OUT_ONE_IN == 0})
+            if alone := without_clean_copies(damage, inventory):
+                damages.append(alone)
     return damages
 
 
