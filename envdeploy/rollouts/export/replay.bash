@@ -73,16 +73,19 @@ __run() {
   fi
   for pid in "${!__group[@]}"; do earlier[pid]=1; done
   printf '%s\n' "$1" >&60
-  until read -r -t 0.1 status <&61; do
+  # A read that times out can lose what it has taken, so nothing is read before it is there.
+  until read -r -t 0 <&61 && read -r status <&61; do
     if ((SECONDS - start > __seconds)); then
       kill -KILL "$__shell"
       __survey
       for pid in "${!__group[@]}"; do [[ ${earlier[pid]} || ${__group[pid]} != "$__shell" ]] || kill -KILL "$pid"; done
-      read -r -t 0.1 status <&61 # It may just have finished.
+      sleep 0.1
+      read -r -t 0 <&61 && read -r status <&61 # It may just have finished.
       __shell=
       return 124
     fi
     kill -0 "$__shell" 2>/dev/null || { wait "$__shell"; status=$? __shell=; break; }
+    sleep 0.02
   done
   return "$status"
 }
