@@ -50,6 +50,7 @@ __survey() {
     __group[${folder#/proc/}]=$3
     [[ ${__outside[${folder#/proc/}]} || $folder == "/proc/$__shell" ]] || ((__ticks += ${12} + ${13} + ${14} + ${15}))
   done
+  return 0 # Not the status of the last sum, which is 1 for jobs that have used no time yet.
 }
 
 # __let_jobs_run SECONDS MOST: while there are jobs, for that long, and then up to MOST for as long as they compute.
