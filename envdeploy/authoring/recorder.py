@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import os
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from envdeploy.authoring import dropping
 from envdeploy.authoring.audit_sandbox import Ran
@@ -14,10 +14,12 @@ from envdeploy.errors import TaskError, UsageError
 from envdeploy.tasks import Milestone, Task, load, scripts
 from envdeploy.tasks.comparison import Values, differences, summary, values_of
 from envdeploy.tasks.files import RECORDED, source_hash, verifier_hash
+from envdeploy.tasks.loading import read_text
 from envdeploy.tasks.recording import MAX_BYTES, Printed, Recording, without_comparing
 from envdeploy.writing import replacing
 
 MAX_SEEDS = 100
+ORIGINAL = "original.sh"
 _SOLUTION = "solution.sh"
 _MACHINE = ("image", "build", "network", "allow_hosts", "as_of", "releases", "withhold", "env", "limits")
 
@@ -36,10 +38,12 @@ def record(
     backend: str = "auto",
     on_progress: Callable[[str], object] = lambda _: None,
     kept: Kept | None = None,
+    may_drop: Collection[str] | None = None,
 ) -> Recording:
     """Writes the task's recorded.json, with values for that many fresh seeds.
 
-    A port's values are those of the reference that it extends, less any that its own deployments do not repeat.
+    A port's values are those of its original.sh, or else of the reference that it extends, less any that its own
+    deployments do not repeat. With `may_drop`, only the keys that it names may differ.
     """
     task = load(task)
     compared = [milestone for milestone in task.milestones if milestone.compare]
@@ -55,9 +59,10 @@ def record(
     reference = _SOLUTION
     if task.is_port:
         original = _original(task)
-        reference = os.path.relpath(original.folder / _SOLUTION, task.folder)
+        file = own if (own := task.folder / ORIGINAL).exists() else original.folder / _SOLUTION
+        reference = os.path.relpath(file, task.folder)
         machine = plain.model_copy(update={key: getattr(original, key) for key in _MACHINE})
-        deployments = {reference: (machine, original.solution or ""), **deployments}
+        deployments = {reference: (machine, read_text(file)), **deployments}
     with contextlib.ExitStack() as stack:
         checkers = {}
         for name, (where, script) in deployments.items():
@@ -75,7 +80,7 @@ def record(
             for name, (check, ran) in checkers.items():
                 again = check(seed, milestones)
                 if task.is_port and name != reference:
-                    _note_moved(compared, values, again, dropped)
+                    _note_moved(compared, values, again, dropped, may_drop)
                 left = _without(values, dropped) if name != reference else values
                 what = "does not repeat with the same seed" if name == reference else f"has other values after {name}"
                 problems += [*failures(name, ran, again), *_disagreements(what, compared, left, again)]
@@ -118,11 +123,13 @@ def _note_moved(
     values: dict[str, list[Values]],
     verdict: Verdict,
     dropped: dict[str, set[dropping.Place]],
+    may_drop: Collection[str] | None,
 ) -> None:
     outputs = {result.name: result.stdout for result in verdict.results if result.passed}
     for each in compared:
         if each.compare and each.name in outputs:
-            dropped[each.name] |= dropping.moved(values[each.name][-1], values_of(outputs[each.name]), each.compare)
+            moved = dropping.moved(values[each.name][-1], values_of(outputs[each.name]), each.compare)
+            dropped[each.name] |= {place for place in moved if may_drop is None or ".".join(place) in may_drop}
 
 
 def _without(values: dict[str, list[Values]], dropped: dict[str, set[dropping.Place]]) -> dict[str, list[Values]]:
@@ -146,7 +153,8 @@ def _refuse(task: Task, problems: Sequence[str]) -> None:
 def failures(name: str, ran: Ran, verdict: Verdict) -> Iterator[str]:
     """What fails after the script of that name."""
     yield from (f"after {name}, {each.name} fails: {each.reason}" for each in verdict.results if not each.passed)
-    if ran.exit_code and not verdict.success:
+    # A script goes on after a failed command, so its exit code alone can hide the cause.
+    if (ran.exit_code or ran.last_words) and not verdict.success:
         yield f"{name} itself {ran}"
 
 

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,7 +15,8 @@ from envdeploy import inputs
 from envdeploy.env import DeployEnv
 from envdeploy.errors import TaskError
 from envdeploy.factory.assignment import DRAFT
-from envdeploy.tasks import Task, load
+from envdeploy.tasks import Task, hidden_files, load
+from envdeploy.tasks.extending import reference_to
 from envdeploy.tasks.loading import local_path
 
 Draft = dict[str, str]
@@ -24,12 +25,18 @@ Draft = dict[str, str]
 MAX_BYTES = 100_000
 _REQUIRED = ("task.toml", "instruction.md", "solution.sh", "verifier/experiment.py")
 _NAME = r"[A-Za-z0-9][\w.+-]{0,60}"
-_ALLOWED = rf"task\.toml|instruction\.md|(solution|prepare|alternatives/{_NAME})\.sh|verifier/(?!kit\.py$){_NAME}"
+_ALLOWED = (
+    rf"task\.toml|instruction\.md|(solution|prepare|original|alternatives/{_NAME})\.sh|verifier/(?!kit\.py$){_NAME}"
+)
 _MAX_MILESTONE_SECONDS = 600
 _CHANGED = "This copy differs in small ways from the published release, and no packaged or downloaded copy counts."
 _FREEDOM = """You may change the source and install any tools or versions, but keep the algorithms, constants and output
 formats as they are: the results must be the ones that this source computes. Leave alone a mistake that the source has
 always had, if all that it does is change a result."""
+_PORT = """This is a port. The package sources serve only current interpreters and libraries, so change the source
+until it works with those. Its results must stay the ones that it computed with the software of its day, so keep the
+algorithms, constants and output formats as they are. Leave alone a mistake that the source has always had, if all that
+it does is change a result."""
 _INTERPRETERS = {
     "python": "`python`, found on your PATH, and the current folder is not on their import path",
     "/usr/bin/python3": "`/usr/bin/python3`",
@@ -65,6 +72,15 @@ class _Choices(BaseModel):
     metadata: _Metadata
 
 
+class _PortChoices(BaseModel):
+    """The same for a port. `moved` gives the reason for each key that `record` may drop."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    milestones: list[dict[str, Any]] = Field(min_length=3, max_length=8)
+    moved: dict[str, str] = {}
+
+
 def read_draft(env: DeployEnv, listing: str) -> Draft:
     """The files that `listing` names, each as `SIZE PATH` and a NUL."""
     sizes = {name: size for size, _, name in (entry.partition(" ") for entry in listing.split("\0")[:-1])}
@@ -91,15 +107,23 @@ def stored_draft(assignment: Task) -> Draft:
 def write_task(folder: Path, assignment: Task, draft: Draft, *, plain_install: bool) -> Task:
     """Raises TaskError if the draft makes no task."""
     missing = [name for name in _REQUIRED if not draft.get(name, "").strip()]
-    missing += ["alternatives/NAME.sh"] * (not any(name.startswith("alternatives/") for name in draft))
-    missing += ["prepare.sh"] * (is_public(assignment) and not draft.get("prepare.sh", "").strip())
+    if not (base := assignment.extends):
+        missing += ["alternatives/NAME.sh"] * (not any(name.startswith("alternatives/") for name in draft))
+        missing += ["prepare.sh"] * (is_public(assignment) and not draft.get("prepare.sh", "").strip())
+    if (unwanted := "prepare.sh" if base else "original.sh") in draft:
+        raise TaskError(
+            f"{'a port' if base else 'a task that is no port'} has no {unwanted}: remove {DRAFT}/{unwanted}"
+        )
     if missing:
         raise TaskError(f"{DRAFT} lacks {', '.join(missing)}")
-    choices = _choices(draft["task.toml"])
+    choices = _choices(assignment, draft)
     made = {
         "task.toml": _settings(folder, assignment, choices, plain_install),
-        "instruction.md": _instruction(draft, choices),
+        "instruction.md": _instruction(assignment, draft, choices),
     }
+    verifier = {name.removeprefix("verifier/"): text.encode() for name, text in draft.items() if "verifier/" in name}
+    if base and verifier == hidden_files(base, "verifier"):
+        draft = {name: text for name, text in draft.items() if "verifier/" not in name}
     for name, text in (draft | made).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
@@ -112,12 +136,22 @@ def write_task(folder: Path, assignment: Task, draft: Draft, *, plain_install: b
 
 def is_public(assignment: Task) -> bool:
     """Whether others may know the source, as far as its kind tells."""
-    return not (assignment.source and assignment.source.path)
+    is_local = bool(assignment.source and assignment.source.path)
+    # A port cannot make up for a change that its task lacks.
+    return not is_local and not (assignment.extends and not assignment.prepare)
 
 
-def _choices(text: str) -> _Choices:
+def moved(assignment: Task, draft: Draft) -> list[str]:
+    """The keys whose values, in the author's word, a port's newer dependencies change."""
+    choices = _choices(assignment, draft)
+    return list(choices.moved) if isinstance(choices, _PortChoices) else []
+
+
+def _choices(assignment: Task, draft: Draft) -> _Choices | _PortChoices:
     try:
-        choices = _Choices.model_validate(inputs.parse_toml(text))
+        choices = (_PortChoices if assignment.extends else _Choices).model_validate(
+            inputs.parse_toml(draft["task.toml"])
+        )
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:12])
         raise TaskError(f"task.toml: {'; '.join(problems)}") from None
@@ -129,7 +163,20 @@ def _choices(text: str) -> _Choices:
     return choices
 
 
-def _settings(folder: Path, assignment: Task, choices: _Choices, plain_install: bool) -> str:
+def _settings(folder: Path, assignment: Task, choices: _Choices | _PortChoices, plain_install: bool) -> str:
+    milestones = [("[[milestones]]\n", milestone) for milestone in choices.milestones]
+    measured = {
+        "needs_external_artifact": any(each.get("stage") == "download" for each in choices.milestones),
+        "plain_install": plain_install,
+    }
+    if isinstance(choices, _PortChoices):
+        assert assignment.extends
+        port = {"extends": reference_to(assignment.extends, folder), "releases": "latest", "as_of": assignment.as_of}
+        metadata = {"kind": "port", "patch_code": True, **measured}
+        reasons = "".join(
+            f"# Not compared: {' '.join(f'{key}: {why}'.split())}\n" for key, why in choices.moved.items()
+        )
+        return reasons + _toml([("", {"format": 1, **port}), *milestones, ("[metadata]\n", metadata)])
     assert assignment.source
     source = assignment.source.model_dump(exclude_defaults=True)
     for key in ("path", "git"):
@@ -139,8 +186,7 @@ def _settings(folder: Path, assignment: Task, choices: _Choices, plain_install: 
     derived = {
         "gpu": False,
         "qemu": assignment.limits.qemu,
-        "needs_external_artifact": any(each.get("stage") == "download" for each in choices.milestones),
-        "plain_install": plain_install,
+        **measured,
         # By its name alone, so that a task that is made again stays on its side.
         "split": "train" if hashlib.sha256(assignment.name.encode()).digest()[0] % 5 else "test",
     }
@@ -148,9 +194,13 @@ def _settings(folder: Path, assignment: Task, choices: _Choices, plain_install: 
         ("", top | choices.model_dump(include={"withhold"}, exclude_defaults=True)),
         ("[source]\n", source),
         *[("[limits]\n", {"qemu": True})] * assignment.limits.qemu,
-        *(("[[milestones]]\n", milestone) for milestone in choices.milestones),
+        *milestones,
         ("[metadata]\n", choices.metadata.model_dump() | derived),
     ]
+    return _toml(tables)
+
+
+def _toml(tables: Sequence[tuple[str, Mapping[str, Any]]]) -> str:
     return "\n".join(heading + "".join(map(_line, table.items())) for heading, table in tables)
 
 
@@ -168,10 +218,11 @@ def _inline(value: Any) -> str:
     return tomli_w.dumps({"v": value}).removeprefix("v = ").strip()
 
 
-def _instruction(draft: Draft, choices: _Choices) -> str:
+def _instruction(assignment: Task, draft: Draft, choices: _Choices | _PortChoices) -> str:
     used = dict.fromkeys(_INTERPRETERS[each["run"].split()[0]] for each in choices.milestones)
+    is_changed = assignment.prepare if assignment.extends else draft.get("prepare.sh")
     paragraphs = [
-        f"{_CHANGED if draft.get('prepare.sh') else ''} {_FREEDOM}",
+        f"{_CHANGED if is_changed else ''} {_PORT if assignment.extends else _FREEDOM}",
         f"The checks are scripts, run by {' or by '.join(used)}. {_CHECKS}",
     ]
     added = [textwrap.fill(" ".join(each.split()), 120) for each in paragraphs]

@@ -1,6 +1,7 @@
 """The author's env: an ordinary episode, in which `submit` is answered with a review."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,11 +11,11 @@ from envdeploy.episode import Submit
 from envdeploy.episode.episode import Effect, LiveEpisode
 from envdeploy.episode.history import Info, Observation
 from envdeploy.errors import Fault, TaskError
-from envdeploy.factory.assignment import DRAFT
+from envdeploy.factory.assignment import DRAFT, TRY_TASK, supplies
 from envdeploy.factory.draft import read_draft, stored_draft
 from envdeploy.factory.review import Review, review
 from envdeploy.sandbox.control.output import Output
-from envdeploy.sandbox.shell.files import write_file
+from envdeploy.sandbox.shell.files import set_executable, write_file
 from envdeploy.sandbox.shell.session import Completed
 
 _LISTING = "find . -name __pycache__ -prune -o ! -type d -printf '%s %P\\0'"
@@ -31,8 +32,14 @@ class AuthorEnv(DeployEnv):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
         started = super().reset(seed=seed, options=options)
         self.reviews = []
-        for name, text in stored_draft(self.task).items():
-            write_file(self._current().session, f"{DRAFT}/{name}", text.encode())
+        session = self._current().session
+        draft = {f"{DRAFT}/{name}": text.encode() for name, text in stored_draft(self.task).items()}
+        for path, content in (supplies(self.task) | draft).items():
+            write_file(session, path, content)
+        set_executable(session, TRY_TASK, True)
+        session.execute(
+            f"mkdir -p {DRAFT}/verifier {DRAFT}/alternatives", cwd="/", variables=self._variables, timeout=60, keep=1
+        )
         return started
 
     def close(self) -> None:
@@ -56,9 +63,12 @@ class AuthorEnv(DeployEnv):
         done = Completed(int(bool(found.problems)), answer, waited=time.monotonic() - started)
         return replace(effect, completed=done), not (found.problems and left)
 
+    @property
+    def _variables(self) -> Mapping[str, str]:
+        return self._current().setup.state.for_programs()
+
     def _review(self, episode: LiveEpisode) -> Review:
-        variables = episode.setup.state.for_programs()
-        listing = episode.session.execute(_LISTING, cwd=DRAFT, variables=variables, timeout=60, keep=1 << 16)
+        listing = episode.session.execute(_LISTING, cwd=DRAFT, variables=self._variables, timeout=60, keep=1 << 16)
         try:
             draft = read_draft(self, listing.stdout.text())
         except TaskError as error:

@@ -11,7 +11,7 @@ from envdeploy.authoring import Audit, audit, record
 from envdeploy.authoring.deployed import Kept, deployed
 from envdeploy.authoring.recorder import failures
 from envdeploy.errors import Fault, SetupError, TaskError
-from envdeploy.factory.draft import Draft, is_public, write_task
+from envdeploy.factory.draft import Draft, is_public, moved, write_task
 from envdeploy.factory.fairness import unfair
 from envdeploy.tasks import Task
 from envdeploy.tasks.recording import without_comparing
@@ -43,8 +43,11 @@ def review(assignment: Task, draft: Draft, backend: str, kept: Kept) -> Review:
             if problems := list(unfair(task, draft)) or _undeployed(task, backend, kept):
                 return replace(found, problems=problems)
             found = replace(found, reached="deployed")
-            found = replace(found, reached="recorded", recorded=record(task, backend=backend, kept=kept).text())
+            recording = record(task, backend=backend, kept=kept, may_drop=moved(assignment, draft))
+            found = replace(found, reached="recorded", recorded=recording.text())
             if installs_plainly(task, backend, kept):
+                if task.is_port:
+                    return replace(found, problems=["a plain install passes every milestone: nothing needs porting"])
                 found, task = (
                     replace(found, plain_install=True),
                     write_task(folder, assignment, draft, plain_install=True),
@@ -77,6 +80,4 @@ def _undeployed(task: Task, backend: str, kept: Kept) -> list[str]:
     unrecorded = without_comparing(task)
     alone = [milestone.model_copy(update={"needs": ()}) for milestone in unrecorded.milestones]
     with deployed(unrecorded, backend, "solution.sh", task.solution or "", kept) as (check, ran):
-        problems = list(failures("solution.sh", ran, check(0, alone)))
-    # A script goes on after a failed command, so its exit code can hide the cause.
-    return problems + [f"solution.sh itself {ran}"] * bool(problems and ran.last_words and not ran.exit_code)
+        return list(failures("solution.sh", ran, check(0, alone)))

@@ -14,7 +14,7 @@ from envdeploy.distributed import Job, run_jobs
 from envdeploy.episode.observations.tokens import resolve_tokenizer
 from envdeploy.episode.options import Options
 from envdeploy.errors import EnvDeployError, SetupError, TaskError, UsageError
-from envdeploy.factory.assignment import FOLDER, assign, assignments, destination
+from envdeploy.factory.assignment import FOLDER, PORT, assign, assignments, destination
 from envdeploy.factory.env import AuthorEnv
 from envdeploy.factory.funnel import Funnel, Outcome, outcome_of, settle
 from envdeploy.factory.review import Review
@@ -24,7 +24,7 @@ from envdeploy.rollouts.running.budget import Budget
 from envdeploy.rollouts.running.run_folder import exclusively
 from envdeploy.rollouts.storage.episodes import Episode
 from envdeploy.rollouts.storage.store import add_episode, issue_warning
-from envdeploy.tasks import Task, task_hash
+from envdeploy.tasks import Task, bundled_ids, task_hash
 from envdeploy.upstreams import without_credentials
 
 OUTSIDE = "outside"
@@ -50,6 +50,7 @@ def author(
 
     Args:
         sources: Folders, archives, URLs, git repositories, PyPI's NAME[==VERSION] or debian:NAME[=VERSION].
+            port:TASK asks for a port of a task.
         out: The folder of tasks. The same call again resumes.
         agent: The author, as for `envdeploy.run`. With "outside", the assignments are only written.
         agent_options: Keywords for the agent's constructor.
@@ -97,6 +98,9 @@ def author(
 
 def _spelling(source: str) -> str:
     """A folder is the same source from any directory."""
+    if source.startswith(PORT):
+        name = source.removeprefix(PORT).strip()
+        return PORT + (name if name in bundled_ids() else _spelling(name))
     path = os.path.expanduser(source)
     return os.path.realpath(path) if os.path.exists(path) else source.strip()
 

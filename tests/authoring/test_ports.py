@@ -51,6 +51,13 @@ def test_a_port_is_held_to_the_old_values_but_for_those_that_moved(make_port, ma
     assert found["dropped"].status == "warning" and "sort.ties" in found["dropped"].detail
 
 
+def test_a_port_may_deploy_the_original_itself(make_port):
+    port = make_port(MEND.replace("7", "9"))
+    (port / "original.sh").write_text("\ufeffecho 9 >built\r\n")
+    recording = record(port, seeds=2)
+    assert [each["sum"] for each in recording.milestones["computes"].values] == [9 * seed for seed in recording.seeds]
+
+
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [

@@ -29,7 +29,8 @@ from envdeploy.errors import UsageError
 if TYPE_CHECKING:
     from envdeploy.factory import Funnel, Outcome
 
-_SOURCES = "Folders, archives, git URLs, PyPI's NAME[==VERSION] or debian:NAME[=VERSION]. @FILE lists one to a line."
+_SOURCES = """Folders, archives, git URLs, PyPI's NAME[==VERSION], debian:NAME[=VERSION], or port:TASK for a port of a
+task. @FILE lists one to a line."""
 
 
 def command(
@@ -96,6 +97,7 @@ def command(
 
 def _listed(word: str) -> list[str]:
     """A folder in a list is relative to the list."""
+    from envdeploy.factory.assignment import PORT
     from envdeploy.inputs import MAX_SETTINGS_MB, read_text
 
     if not word.startswith("@"):
@@ -105,7 +107,11 @@ def _listed(word: str) -> list[str]:
     lines = [os.fsdecode(line.strip().encode()) for line in read_text(file, MAX_SETTINGS_MB).splitlines()]
     if not (lines := [line for line in lines if line and not line.startswith("#")]):
         raise UsageError(f"{file} lists no source.")
-    return [str(file.parent / line) if os.path.exists(file.parent / line) else line for line in lines]
+    names = [line.removeprefix(PORT) for line in lines]
+    return [
+        line.removesuffix(name) + str(file.parent / name) if os.path.exists(file.parent / name) else line
+        for line, name in zip(lines, names, strict=True)
+    ]
 
 
 def _show(funnel: "Funnel") -> None:
