@@ -27,8 +27,8 @@ def base_folder(folder: Path, extends: object) -> Path:
 
 def reference_to(base: Task, folder: Path) -> str:
     """The `extends` with which a task in `folder` names `base`."""
-    is_bundled = base.folder.parent == folders.bundled("tasks").resolve()
-    return base.name if is_bundled else os.path.join(os.curdir, os.path.relpath(base.folder, folder.resolve()))
+    is_bundled = base.folder.resolve().parent == folders.bundled("tasks").resolve()
+    return base.name if is_bundled else os.path.relpath(base.folder.resolve(), folder.resolve())
 
 
 def extended(base: Task, folder: Path, own: dict[str, Any]) -> dict[str, Any]:
