@@ -1,7 +1,7 @@
 """The table of audits in docs/suite.md, which records the hash that each task was certified with.
 
-`--write` updates it from the output of `envdeploy audit --json`, or of `envdeploy author --json`. `--due` prints the
-tasks that CI audits: every task that has changed since, and a few quick ones that the commit's id draws.
+`--write` updates it from the output of `envdeploy audit --json`. `--due` prints the tasks that CI audits:
+every task that has changed since, and a few quick ones that the commit's id draws.
 """
 
 import hashlib
@@ -20,10 +20,13 @@ HEADING = "| Task | Type | Language | Difficulty | Split | Oracle (s) | Check (s
 
 
 def audited_hash(task):
-    """Of all that an audit depends on, which the instruction and the metadata are not."""
-    settings = task.model_dump_json(exclude={"folder", "instruction", "metadata"}, exclude_defaults=True)
-    files = [file for file in task_files(task) if file.name not in ("task.toml", "instruction.md")]
+    """Of all that an audit depends on, which is nothing that the agent is told, and no metadata but a port's kind."""
+    unread = {"folder", "instruction", "hints", "metadata", "extends"}
+    settings = task.model_dump_json(exclude=unread, exclude_defaults=True)
+    own = [file for file in task_files(task) if file.is_relative_to(task.folder)]
+    files = [file for file in own if file.name not in ("task.toml", "instruction.md", "hints.md")]
     contents = [(file.relative_to(task.folder).as_posix(), file.read_bytes()) for file in files]
+    contents += [(task.is_port, audited_hash(task.extends))] if task.extends else []
     return hashlib.sha256(repr((settings, contents)).encode()).hexdigest()[:8]
 
 
@@ -66,8 +69,4 @@ if __name__ == "__main__":
     if sys.argv[1:] == ["--due"]:
         print(*due(subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, check=False).stdout))
     else:
-        given = json.load(sys.stdin)
-        outcomes = given["outcomes"] if isinstance(given, dict) else None
-        sys.exit(
-            not write([each["audit"] for each in outcomes if each["ending"] == "certified"] if outcomes else given)
-        )
+        sys.exit(not write(json.load(sys.stdin)))
