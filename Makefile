@@ -72,7 +72,7 @@ bench-harbor: setup
 	$(WITH_DOCKER) $(BIN)/python -m tests.benchmarks.harbor $(ARGS)
 
 census: setup
-	$(BIN)/python -m tests.benchmarks.census
+	$(BIN)/python -m tests.benchmarks.census $(ARGS)
 
 bench-baselines: setup
 	$(BIN)/python -m tests.benchmarks.baselines

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from envdeploy import folders
 from envdeploy.breakage import kinds
+from envdeploy.breakage.blind import BlindRepairs
 from envdeploy.breakage.damage import Damage
 from envdeploy.breakage.inside import FORGET
 from envdeploy.breakage.inventory import EDITABLE_BYTES, Inventory, survey
@@ -36,6 +37,7 @@ class _Survey(BaseModel):
     variables: dict[str, str]
     damages: list[Damage]
     decoys: list[str]
+    blind: BlindRepairs
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class ReferenceDeployment:
     state: ShellState
     damages: list[Damage]
     decoys: list[str]
+    blind: BlindRepairs
     folder: Path
 
 
@@ -71,7 +74,7 @@ def deploy(setup: TaskSetup) -> ReferenceDeployment:
                 continue
         path, record = _known[key]
         state = ShellState(setup.workspace, record.variables)
-        return ReferenceDeployment(setup, layer, state, record.damages, record.decoys, path.parent)
+        return ReferenceDeployment(setup, layer, state, record.damages, record.decoys, record.blind, path.parent)
     raise AssertionError
 
 
@@ -96,6 +99,7 @@ def _version() -> str:
     files = [
         *package.glob("kinds/*.py"),
         *package.glob("scripts/*.py"),
+        package / "blind.py",
         package / "damage.py",
         package / "inventory.py",
     ]
@@ -123,7 +127,8 @@ def _build(setup: TaskSetup, key: str) -> Layer:
         )
     inventory = survey(setup, layer, state)
     damages = kinds.propose(inventory, task.name)
-    record = _Survey(variables=dict(state.variables), damages=damages, decoys=_decoys(inventory, damages))
+    decoys, blind = _decoys(inventory, damages), BlindRepairs.of(inventory, damages)
+    record = _Survey(variables=dict(state.variables), damages=damages, decoys=decoys, blind=blind)
     save(_record_path(stamp), record)
     return layer
 

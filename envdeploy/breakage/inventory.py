@@ -21,6 +21,10 @@ from envdeploy.sandbox.shell.state import ShellState
 
 # Every reset copies the files that any variant may edit, so large ones are only ever deleted or moved.
 EDITABLE_BYTES = 3 << 20
+_MACROS = (
+    r"export LC_ALL=C; grep -rhoIP --include='*.[ch]' --include='*.cc' --include='*.[ch]pp' "
+    r"'^\s*#\s*(ifdef\s+|if\s+defined[\s(]*)\K(?!__cplusplus)\w+' . | sort | uniq -c | sort -srn | head -12 | cut -c9-"
+)
 
 
 class Deb(BaseModel):
@@ -78,13 +82,22 @@ class File(BaseModel):
 
 @dataclass(frozen=True)
 class Inventory:
-    """`exported` holds the variables after the solution, and `inherited` those before it."""
+    """`exported` holds the variables after the solution, and `inherited` those before it.
+
+    `macros` are those that the workspace's C and C++ test most often.
+    """
 
     workspace: str
     solution: str
     exported: Mapping[str, str]
     inherited: Mapping[str, str]
     files: list[File]
+    macros: list[str]
+
+    @property
+    def products(self) -> list[str]:
+        """What the solution compiled, with its copies."""
+        return [path for file in self.files if file.own and file.made and file.is_binary for path in file.copies]
 
     def uses(self, pattern: str) -> bool:
         return any(re.search(pattern, file.path) for file in self.files)
@@ -101,6 +114,11 @@ class Inventory:
             return f"rm -f {file.path}; cd {shlex.quote(self.workspace)}\n{self.solution}"
         return None
 
+    def rebuild(self, products: Iterable[str]) -> str:
+        """A command that compiles everything again."""
+        objects = r"find . \( -name '*.o' -o -name '*.lo' \) -delete"
+        return f"{shlex.join(['rm', '-f', *products])}; cd {shlex.quote(self.workspace)} && {objects}\n{self.solution}"
+
 
 def apt_install(words: Iterable[str]) -> str:
     install = f"apt-get install -y {shlex.join(words)}"
@@ -109,6 +127,13 @@ def apt_install(words: Iterable[str]) -> str:
 
 def pip_install(dist: Dist) -> str:
     return f"{shlex.quote(dist.python)} -m pip install --force-reinstall --no-deps {dist.name}=={dist.version}"
+
+
+def pip_or_uv(dist: Dist, arguments: str) -> str:
+    """An environment that uv made may have no pip."""
+    python = shlex.quote(dist.python)
+    by_pip, by_uv = f"{python} -B -m pip install {arguments}", f"uv pip install --python {python} {arguments}"
+    return f"if {python} -Bc 'import pip' 2>/dev/null; then {by_pip}; else {by_uv}; fi"
 
 
 def some(files: Iterable[File], count: int) -> list[File]:
@@ -122,6 +147,7 @@ def survey(setup: TaskSetup, layer: Layer, state: ShellState) -> Inventory:
     variables = (setup.state if task.check_variables == "start" else state).for_programs()
     with verifier_session(setup, layer) as fork:
         done = run_script(fork, "survey", (setup.workspace, runs), variables, 300 + sum(run[2] for run in runs))
+        macros = fork.execute(_MACROS, cwd=setup.workspace, variables=setup.base_variables, timeout=60, keep=1 << 16)
     if done.exit_code:
         reason = done.stderr.text().strip()[-500:]
         raise TaskError(f"Breakages need python3 (3.8 or later) in the deployment of {task.name}, but: {reason}")
@@ -137,7 +163,8 @@ def survey(setup: TaskSetup, layer: Layer, state: ShellState) -> Inventory:
             if file.size <= EDITABLE_BYTES:
                 file.text = (_read(after, file.path) or b"").decode("latin-1")
             file.made = not file.deb and not file.dist and _read(before, file.path) is None
-    return Inventory(setup.workspace, task.solution or "", state.variables, setup.state.variables, files)
+    tested = macros.stdout.text().split()
+    return Inventory(setup.workspace, task.solution or "", state.variables, setup.state.variables, files, tested)
 
 
 def _is_own(file: File, workspace: str) -> bool:

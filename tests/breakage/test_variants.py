@@ -115,6 +115,16 @@ def test_nothing_tells_the_agent_what_was_broken(native, workshop):
     ]
 
 
+@pytest.mark.parametrize("kind", ["cuda-assumed", "stale-build"])
+def test_no_copy_of_a_damaged_program_mends_it(native, workshop, kind):
+    env = native(workshop, breakage_kinds=kind)
+    next(seed for seed in range(30) if env.reset(seed=seed) and "/bin/double" in env.variant.targets[0])
+    copies = env.step("find /workspace /usr/local /opt -type f -name double")[0]["stdout"].split()
+    assert len(copies) == 2
+    assert [env.step(f"{copy} 21")[0]["stdout"] for copy in copies] == ["", ""]
+    assert play(env, env.reference())[-1][4]["success"]
+
+
 def test_what_is_not_certified_has_its_reason(native, workshop):
     env = native(workshop)
     env.reset(seed=0)

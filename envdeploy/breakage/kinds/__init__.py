@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 
 from envdeploy.breakage.damage import Damage
 from envdeploy.breakage.inventory import Inventory
-from envdeploy.breakage.kinds import assumptions, builds, data, packages, scripts, sources, variables
+from envdeploy.breakage.kinds import assumptions, builds, data, packages, scripts, shadows, sources, values, variables
+from envdeploy.breakage.kinds.copies import without_clean_copies
 from envdeploy.errors import UsageError, suggestion
 from envdeploy.sandbox.archives import digest
 
@@ -32,9 +33,16 @@ _TEST: dict[str, Kind] = {
     "python2-syntax": sources.python2_syntax,
     "stray-variable": variables.stray_variable,
 }
+_HARD: dict[str, Kind] = {
+    "shadowed-dependency": shadows.shadowed_dependency,
+    "wrong-build-flag": shadows.wrong_build_flag,
+    "stale-copy": shadows.stale_copy,
+    "wrong-value": values.wrong_value,
+}
 TRAIN_KINDS = tuple(_TRAIN)
 TEST_KINDS = tuple(_TEST)
-_GROUPS = {"train": TRAIN_KINDS, "test": TEST_KINDS, "all": TRAIN_KINDS + TEST_KINDS}
+HARD_KINDS = tuple(_HARD)
+_GROUPS = {"train": TRAIN_KINDS, "test": TEST_KINDS, "all": TRAIN_KINDS + TEST_KINDS, "hard": HARD_KINDS}
 # A reset may have to try every damage of a kind before one is certified.
 _PER_KIND = 24
 _HELD_OUT_ONE_IN = 4
@@ -42,11 +50,13 @@ _HELD_OUT_ONE_IN = 4
 
 def propose(inventory: Inventory, task_name: str) -> list[Damage]:
     damages = []
-    for name, kind in (_TRAIN | _TEST).items():
+    for name, kind in (_TRAIN | _TEST | _HARD).items():
         found = {damage.target: damage for damage in kind(inventory)}
         chosen = sorted(found, key=digest)[:_PER_KIND]
         for rank, target in enumerate(chosen, start=int(digest(task_name, name), 16)):
-            damages.append(found[target].model_copy(update={"kind": name, "held_out": rank % _HELD_OUT_ONE_IN == 0}))
+            damage = found[target].model_copy(update={"kind": name, "held_out": rank % _HELD_OUT_ONE_IN == 0})
+            if alone := without_clean_copies(damage, inventory):
+                damages.append(alone)
     return damages
 
 
@@ -54,7 +64,7 @@ def named(text: str) -> frozenset[str]:
     """The kinds that the option `breakage_kinds` stands for."""
     kinds: set[str] = set()
     for word in text.lower().replace("_", "-").replace(",", " ").split() or [""]:
-        if word not in (known := (*_GROUPS, *_GROUPS["all"])):
+        if word not in (known := (*_GROUPS, *_GROUPS["all"], *HARD_KINDS)):
             hint = suggestion(word, known, f"It takes: {', '.join(known)}.")
             raise UsageError(f"Option breakage_kinds: there is no kind {word!r}. {hint}")
         kinds.update(_GROUPS.get(word, [word]))

@@ -36,11 +36,11 @@ def stale_build(inventory: Inventory) -> Iterator[Damage]:
     products = (file for file in inventory.files if file.own and (file.is_binary or file.name.endswith(".jar")))
     for file in some(products, _FILES):
         if file.text and (repair := inventory.restore(file)):
-            for how, edits in _ways_to_be_stale(file):
+            for how, edits in ways_to_be_stale(file):
                 yield Damage(target=f"{file.path}, {how}", edits=edits, repair=repair)
 
 
-def _ways_to_be_stale(file: File) -> Iterator[tuple[str, tuple[Edit, ...]]]:
+def ways_to_be_stale(file: File) -> Iterator[tuple[str, tuple[Edit, ...]]]:
     yield "left by an interrupted build", (edit("truncate", file.path, file.size // 16),)
     if not file.is_binary:
         return

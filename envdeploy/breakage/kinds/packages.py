@@ -13,12 +13,12 @@ _LARGEST_REMOVAL_KB = 60_000
 
 
 def missing_dependency(inventory: Inventory) -> Iterator[Damage]:
-    for dist in _dependencies(inventory):
+    for dist in dependencies(inventory):
         yield _by_pip(inventory, dist, dist.name, f"uninstall -y {dist.name}")
 
 
 def wrong_version(inventory: Inventory) -> Iterator[Damage]:
-    for dist in _dependencies(inventory):
+    for dist in dependencies(inventory):
         try:
             version = Version(dist.version)
         except InvalidVersion:
@@ -37,7 +37,7 @@ def missing_system_package(inventory: Inventory) -> Iterator[Damage]:
             yield Damage(target=deb.name, command=command, repair=apt_install(deb.removed), subjects=tuple(paths))
 
 
-def _dependencies(inventory: Inventory) -> list[Dist]:
+def dependencies(inventory: Inventory) -> list[Dist]:
     dists = {file.dist.name: file.dist for file in inventory.files if file.dist and not file.dist.local}
     return [dist for name, dist in dists.items() if name not in _INSTALLERS]
 

@@ -36,7 +36,7 @@ MaxSteps = Annotated[int | None, _env("Steps in an episode. Default: the task's.
 MaxSeconds = Annotated[float | None, _env("Seconds for all of an episode's commands. Default: the task's.")]
 CommandTimeout = Annotated[float | None, _env("Seconds for one command. Default: the task's.")]
 Breakages = Annotated[int | None, _env("Start from the working deployment, broken in this many ways.")]
-BreakageKinds = Annotated[str | None, _env("train (the default), test, all, or names of kinds joined by commas.")]
+BreakageKinds = Annotated[str | None, _env("train (the default), test, all, hard, or names of kinds joined by commas.")]
 OutputTokens = Annotated[int | None, _env("Tokens of a step's output that are shown. Default: 2000.")]
 
 
