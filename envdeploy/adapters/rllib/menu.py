@@ -19,6 +19,11 @@ _STEPS = 5
 _BUILT = "find . -type f -name {} -exec grep -qa '^.ELF' {{{{}}}} ';' -print"
 _PACKAGE = """$(cd / && python -c 'import {package} as p; print(p.__path__[0])')"""
 _LIBRARIES = "'lib*.so*'"
+# The build's own copy may be stale too, or gone. Once it looks old, the first makefile that knows how links it again.
+_REMAKE = (
+    "find . -type f -name {0} -exec touch -d @1 {{{{}}}} +; "
+    "find . -iname makefile -execdir make -s {1} ';' -quit >/dev/null 2>&1"
+)
 _APT = "apt-get update -qq && apt-get install -y -qq"
 _MODERN = (
     r"s/\bxrange(/range(/g; s/\bunicode(/str(/g; s/\.iter\(items\|keys\|values\)(/.\1(/g; "
@@ -33,8 +38,13 @@ _COMMANDS = {
     "chmod": "chmod +x {program}",
     "strip-cr": r"sed -i 's/\r$//' {program}",
     "shebang": "sed -i '1s|^#!.*|#!/bin/sh|' {program}",
-    "copy-program": f'install "$({_BUILT.format("{name}")} -quit)" /usr/local/bin/',
-    "copy-libraries": f"install $({_BUILT.format(_LIBRARIES)}) /usr/local/lib/ && ldconfig # for {{name}}",
+    "copy-program": (
+        f'{_REMAKE.format("{name}", "{name}")}; install "$({_BUILT.format("{name}")} -quit)" /usr/local/bin/'
+    ),
+    "copy-libraries": (
+        f"{_REMAKE.format(_LIBRARIES, '')}; "
+        f"install $({_BUILT.format(_LIBRARIES)}) /usr/local/lib/ && ldconfig # for {{name}}"
+    ),
     "extend-path": 'export PATH="$PATH:$(find /opt ~ -type f -name {command} -printf "%h\\n" | head -n 1)"',
     "drop-line": "sed -i {line}d {file}",
     "export": 'export {variable}="$PWD"',
