@@ -72,7 +72,7 @@ bench-harbor: setup
 	$(WITH_DOCKER) $(BIN)/python -m tests.benchmarks.harbor $(ARGS)
 
 census: setup
-	$(BIN)/python -m tests.benchmarks.census $(ARGS)
+	$(BIN)/python -m tests.benchmarks.census
 
 bench-baselines: setup
 	$(BIN)/python -m tests.benchmarks.baselines

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,10 +13,8 @@ from envdeploy.breakage.deployment import ReferenceDeployment, own_settings, sav
 from envdeploy.breakage.inside import FORGET, run_script
 from envdeploy.episode.actions.parsing import Shell
 from envdeploy.episode.episode import LiveEpisode
-from envdeploy.episode.options import Settings
 from envdeploy.episode.scoring.verdict import Result, Verdict
 from envdeploy.episode.sessions import agent_session, offline_session
-from envdeploy.episode.task_setup import TaskSetup
 from envdeploy.episode.variant import BrokenStart, Variant
 from envdeploy.errors import Fault
 from envdeploy.sandbox.archives import digest
@@ -28,14 +25,13 @@ _SECONDS = 600
 
 
 class Certificate(BaseModel):
-    """`rejection` is empty for a variant that may be served. `seconds` is how long it took to find out."""
+    """`rejection` is empty for a variant that may be served."""
 
     kinds: tuple[str, ...]
     targets: tuple[str, ...]
     rejection: str = ""
     broken_score: float = 0.0
     passed: tuple[str, ...] = ()
-    seconds: float = 0.0
 
 
 class _NotDone(Fault):
@@ -55,14 +51,12 @@ def certificate(deployment: ReferenceDeployment, damages: Sequence[Damage]) -> C
         with contextlib.suppress(OSError, ValueError):
             return Certificate.model_validate_json(path.read_bytes())
         blank = Certificate(kinds=variant.kinds, targets=variant.targets)
-        began = time.monotonic()
         try:
             found = _try_out(deployment, damages, blank)
         except _NotCached as miss:
             return blank.model_copy(update={"rejection": str(miss)})
         except _NotDone as failure:
             found = blank.model_copy(update={"rejection": f"cannot be done: {failure}"})
-        found = found.model_copy(update={"seconds": time.monotonic() - began})
         save(path, found)
     return found
 
@@ -105,58 +99,19 @@ def _variant(damages: Sequence[Damage]) -> Variant:
 
 def _try_out(deployment: ReferenceDeployment, damages: Sequence[Damage], blank: Certificate) -> Certificate:
     setup, start = deployment.setup, broken_start(deployment, damages, blank, 0)
-    is_hard = all(damage.symptom for damage in damages)
     with contextlib.closing(LiveEpisode(setup, own_settings(setup), start)) as episode:
-        if is_hard and not _shows(episode, damages):
-            return blank.model_copy(update={"rejection": "shows no symptom"})
-        broken = _check(episode)
+        broken = episode.run_check(episode.make_check(at_end=True))
         if broken.score >= 1:
             rejection = "breaks nothing"
         elif any(result.reason.startswith("timed out") for result in broken.results):
             rejection = "makes a check time out"
-        elif not _run(episode, start.variant.repair).success:
-            rejection = "is not mended by its repair"
         else:
-            rejection = "has a symptom that outlasts its repair" if is_hard and _shows(episode, damages) else ""
-    if is_hard and not rejection:
-        rejection = _why_not_hard(deployment, damages, start, broken.score)
+            if misses := episode.act(Shell(start.variant.repair)).cache_misses:
+                raise _NotCached(misses[0])
+            rejection = (
+                "" if episode.run_check(episode.make_check(at_end=True)).success else "is not mended by its repair"
+            )
     return blank.model_copy(update={"rejection": rejection, "broken_score": broken.score, "passed": broken.milestones})
-
-
-def _why_not_hard(deployment: ReferenceDeployment, damages: Sequence[Damage], start: BrokenStart, score: float) -> str:
-    setup = deployment.setup
-    with contextlib.closing(LiveEpisode(setup, _unhurried(setup), start)) as episode:
-        for name, command in deployment.blind.against(damages):
-            if _run(episode, command).score > score:
-                return f"yields to a blind repair: {name}"
-            if not _shows(episode, damages):
-                return f"loses its symptom: after {name}"
-        # If they wreck the deployment themselves, surviving them proves nothing.
-        return "" if _run(episode, start.variant.repair).success else "is not mended after the blind repairs"
-
-
-def _unhurried(setup: TaskSetup) -> Settings:
-    """A blind repair must not fail for lack of steps or time that the others have used."""
-    settings = own_settings(setup)
-    return settings.model_copy(update={"max_steps": 10, "max_seconds": 10 * settings.max_seconds})
-
-
-def _run(episode: LiveEpisode, command: str) -> Verdict:
-    if misses := episode.act(Shell(command)).cache_misses:
-        raise _NotCached(misses[0])
-    return _check(episode)
-
-
-def _check(episode: LiveEpisode) -> Verdict:
-    return episode.run_check(episode.make_check(at_end=True))
-
-
-def _shows(episode: LiveEpisode, damages: Sequence[Damage]) -> bool:
-    """Whether a symptom appears in a copy of the agent's sandbox, which has no verifier."""
-    variables = episode.session.state.for_programs()
-    with episode.session.sandbox.view() as layer, offline_session(episode.setup, layer) as fork:
-        tries = (fork.execute(each.symptom, cwd="/tmp", variables=variables, timeout=60, keep=1) for each in damages)
-        return any(done.exit_code and not done.timed_out for done in tries)
 
 
 def _after_command(deployment: ReferenceDeployment, command: str) -> Layer:

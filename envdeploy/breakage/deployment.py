@@ -12,7 +12,6 @@ from pydantic import BaseModel
 
 from envdeploy import folders
 from envdeploy.breakage import kinds
-from envdeploy.breakage.blind import BlindRepairs
 from envdeploy.breakage.damage import Damage
 from envdeploy.breakage.inside import FORGET
 from envdeploy.breakage.inventory import EDITABLE_BYTES, Inventory, survey
@@ -37,7 +36,6 @@ class _Survey(BaseModel):
     variables: dict[str, str]
     damages: list[Damage]
     decoys: list[str]
-    blind: BlindRepairs
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,6 @@ class ReferenceDeployment:
     state: ShellState
     damages: list[Damage]
     decoys: list[str]
-    blind: BlindRepairs
     folder: Path
 
 
@@ -74,7 +71,7 @@ def deploy(setup: TaskSetup) -> ReferenceDeployment:
                 continue
         path, record = _known[key]
         state = ShellState(setup.workspace, record.variables)
-        return ReferenceDeployment(setup, layer, state, record.damages, record.decoys, record.blind, path.parent)
+        return ReferenceDeployment(setup, layer, state, record.damages, record.decoys, path.parent)
     raise AssertionError
 
 
@@ -99,7 +96,6 @@ def _version() -> str:
     files = [
         *package.glob("kinds/*.py"),
         *package.glob("scripts/*.py"),
-        package / "blind.py",
         package / "damage.py",
         package / "inventory.py",
     ]
@@ -127,8 +123,7 @@ def _build(setup: TaskSetup, key: str) -> Layer:
         )
     inventory = survey(setup, layer, state)
     damages = kinds.propose(inventory, task.name)
-    decoys, blind = _decoys(inventory, damages), BlindRepairs.of(inventory, damages)
-    record = _Survey(variables=dict(state.variables), damages=damages, decoys=decoys, blind=blind)
+    record = _Survey(variables=dict(state.variables), damages=damages, decoys=_decoys(inventory, damages))
     save(_record_path(stamp), record)
     return layer
 

@@ -277,8 +277,9 @@ class DeployEnv(gym.Env[Observation, str]):
 
     def _observe(self, episode: LiveEpisode, done: Completed) -> Observation:
         stdout, stderr = fit_output(done.stdout, done.stderr, self.options.output_tokens, self._tokenizer)
+        note = episode.progress.variant.note if episode.progress.variant else ""
         return {
-            "instruction": episode.task.told(hints=self.options.hints)[:MAX_TEXT],
+            "instruction": episode.task.told(hints=self.options.hints)[: MAX_TEXT - len(note)] + note,
             "stdout": stdout,
             "stderr": stderr,
             "cwd": episode.session.state.cwd[:4096].encode(errors="surrogateescape").decode(errors="replace"),

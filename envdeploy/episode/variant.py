@@ -9,13 +9,17 @@ from envdeploy.sandbox.shell.state import ShellState
 
 @dataclass(frozen=True)
 class Variant:
-    """What was broken: `kinds` and `targets` go in pairs. `broken_score` is the share of milestones still passed."""
+    """What was broken: `kinds` and `targets` go in pairs. `broken_score` is the share of milestones still passed.
+
+    `note` is shown to the agent after the instruction.
+    """
 
     id: str
     kinds: tuple[str, ...]
     targets: tuple[str, ...]
     repair: str = field(repr=False)
     broken_score: float = 0.0
+    note: str = field(default="", repr=False)
 
     @property
     def seed(self) -> int:
