@@ -6,7 +6,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # Runs a command with a Docker engine: the machine's own, or else one started for it, if that is possible.
 WITH_DOCKER := $(BIN)/python -m tests.engine
 
-.PHONY: demo setup trainers test test-all lint harnesses rootless cgroup2 install-check lower-bounds audit census soak \
+.PHONY: demo setup trainers test test-all lint harnesses rootless cgroup2 install-check lower-bounds audit census census-hard soak \
 	load bench bench-cache bench-vector bench-episodes bench-event-loop bench-harbor bench-learning bench-baselines \
 	bench-small-model
 
@@ -73,6 +73,9 @@ bench-harbor: setup
 
 census: setup
 	$(BIN)/python -m tests.benchmarks.census
+
+census-hard: setup
+	$(BIN)/python -m tests.benchmarks.hard_census $(ARGS)
 
 bench-baselines: setup
 	$(BIN)/python -m tests.benchmarks.baselines

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from filelock import FileLock
@@ -25,24 +25,32 @@ _SECONDS = 600
 
 
 class Certificate(BaseModel):
-    """`rejection` is empty for a variant that may be served."""
+    """`rejection` is empty for a variant that may be served. `shown_by` is an experiment of its bug report."""
 
     kinds: tuple[str, ...]
     targets: tuple[str, ...]
     rejection: str = ""
     broken_score: float = 0.0
     passed: tuple[str, ...] = ()
+    shown_by: str = ""
 
 
-class _NotDone(Fault):
+class NotDone(Fault):
     """The damage could not be done."""
 
 
-class _NotCached(Fault):
+class NotCached(Fault):
     """Offline, the package cache lacks something. That says nothing about the variant."""
 
 
 def certificate(deployment: ReferenceDeployment, damages: Sequence[Damage]) -> Certificate:
+    return kept(deployment, damages, functools.partial(_try_out, deployment, damages))
+
+
+def kept(
+    deployment: ReferenceDeployment, damages: Sequence[Damage], try_out: Callable[[Certificate], Certificate]
+) -> Certificate:
+    """The first time, `try_out` fills in a blank certificate."""
     variant = _variant(damages)
     path = deployment.folder / f"{variant.id}.json"
     with contextlib.suppress(OSError, ValueError):
@@ -52,10 +60,10 @@ def certificate(deployment: ReferenceDeployment, damages: Sequence[Damage]) -> C
             return Certificate.model_validate_json(path.read_bytes())
         blank = Certificate(kinds=variant.kinds, targets=variant.targets)
         try:
-            found = _try_out(deployment, damages, blank)
-        except _NotCached as miss:
+            found = try_out(blank)
+        except NotCached as miss:
             return blank.model_copy(update={"rejection": str(miss)})
-        except _NotDone as failure:
+        except NotDone as failure:
             found = blank.model_copy(update={"rejection": f"cannot be done: {failure}"})
         save(path, found)
     return found
@@ -70,20 +78,25 @@ def broken_start(
             key = f"broken-{digest(deployment.folder.name, damage.id)}"
             layer = setup.backend.keep(key, functools.partial(_after_command, deployment, damage.command))
         variables = {name: value for name, value in (variables | damage.variables).items() if value is not None}
-    edits = [edit.model_dump() for damage in damages for edit in damage.edits]
-    with offline_session(setup, layer) as session:
-        done = run_script(
-            session, "inflict", {"edits": edits, "decoys": deployment.decoys}, setup.base_variables, _SECONDS
-        )
-        if done.exit_code:
-            raise _NotDone(done.stderr.text()[-300:])
-        layer = session.snapshot()
+    layer = edited(deployment, layer, damages)
     # A costly milestone counts as not passed until the end, here as in every later check.
     milestones = setup.task.milestones
     results = [Result(each.name, each.stage, each.name in found.passed and each.when != "end") for each in milestones]
     verdict = replace(Verdict.of(milestones, results), score=0.0)
-    variant = replace(_variant(damages), broken_score=found.broken_score)
+    variant = replace(_variant(damages), broken_score=found.broken_score, note=deployment.note)
     return BrokenStart(seed, layer, ShellState(setup.workspace, variables), variant, verdict)
+
+
+def edited(deployment: ReferenceDeployment, layer: Layer, damages: Sequence[Damage]) -> Layer:
+    setup, build = deployment.setup, "\n".join(damage.build for damage in damages if damage.build)
+    edits = [edit.model_dump() for damage in damages for edit in damage.edits]
+    order = {"edits": edits, "decoys": deployment.decoys, "build": build}
+    variables = deployment.state.for_programs() if build else setup.base_variables
+    with offline_session(setup, layer) as session:
+        done = run_script(session, "inflict", order, variables, _SECONDS)
+        if done.exit_code:
+            raise NotDone(done.stderr.text()[-300:])
+        return session.snapshot()
 
 
 def _variant(damages: Sequence[Damage]) -> Variant:
@@ -107,7 +120,7 @@ def _try_out(deployment: ReferenceDeployment, damages: Sequence[Damage], blank: 
             rejection = "makes a check time out"
         else:
             if misses := episode.act(Shell(start.variant.repair)).cache_misses:
-                raise _NotCached(misses[0])
+                raise NotCached(misses[0])
             rejection = (
                 "" if episode.run_check(episode.make_check(at_end=True)).success else "is not mended by its repair"
             )
@@ -119,7 +132,7 @@ def _after_command(deployment: ReferenceDeployment, command: str) -> Layer:
     with setup.leased() as lease, agent_session(setup, deployment.layer, state, lease) as session:
         done = run_script(session, "inflict", {"command": f"{command}\n{FORGET}"}, {}, _SECONDS)
         if lease and (report := lease.report()) and (report.faults or report.misses):
-            raise Fault(report.faults[0]) if report.faults else _NotCached(report.misses[0])
+            raise Fault(report.faults[0]) if report.faults else NotCached(report.misses[0])
         if done.exit_code:
-            raise _NotDone(done.stderr.text()[-300:])
+            raise NotDone(done.stderr.text()[-300:])
         return session.snapshot()

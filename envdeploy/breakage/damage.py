@@ -23,7 +23,7 @@ class Edit(BaseModel):
 class Damage(BaseModel):
     """`repair` uses only what an agent could find out. `command` runs a package manager, on the `subjects` named.
 
-    A hard damage has a `symptom`: a command that needs no verifier, and that fails only once the damage is done.
+    `build` compiles what the edits have changed.
     `known_as` is the id of the damage that this one was made from. Seeds draw by id.
     """
 
@@ -35,14 +35,14 @@ class Damage(BaseModel):
     variables: dict[str, str | None] = {}
     command: str = ""
     subjects: tuple[str, ...] = ()
-    symptom: str = ""
+    build: str = ""
     kind: str = ""
     held_out: bool = False
     known_as: str = ""
 
     @cached_property
     def id(self) -> str:
-        return self.known_as or digest(self.model_dump_json(exclude={"held_out", "known_as", "symptom"}))
+        return self.known_as or digest(self.model_dump_json(exclude={"build", "held_out", "known_as"}))
 
     def clashes_with(self, other: "Damage") -> bool:
         """Each use of a package manager is kept as a layer, so a variant has one at most."""

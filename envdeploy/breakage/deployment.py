@@ -5,6 +5,7 @@ import functools
 import itertools
 import secrets
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,7 +41,10 @@ class _Survey(BaseModel):
 
 @dataclass(frozen=True)
 class ReferenceDeployment:
-    """`decoys` are all the paths that its damages may edit. `folder` holds its certificates."""
+    """`decoys` are all the paths that its damages may edit. `folder` holds its certificates.
+
+    Its variants show `note` after the instruction.
+    """
 
     setup: TaskSetup
     layer: Layer
@@ -48,6 +52,7 @@ class ReferenceDeployment:
     damages: list[Damage]
     decoys: list[str]
     folder: Path
+    note: str = ""
 
 
 _known: dict[str, tuple[Path, _Survey]] = {}
@@ -95,7 +100,8 @@ def _version() -> str:
     package = Path(__file__).parent
     files = [
         *package.glob("kinds/*.py"),
-        *package.glob("scripts/*.py"),
+        package / "scripts" / "inflict.py",
+        package / "scripts" / "survey.py",
         package / "damage.py",
         package / "inventory.py",
     ]
@@ -123,14 +129,14 @@ def _build(setup: TaskSetup, key: str) -> Layer:
         )
     inventory = survey(setup, layer, state)
     damages = kinds.propose(inventory, task.name)
-    record = _Survey(variables=dict(state.variables), damages=damages, decoys=_decoys(inventory, damages))
+    record = _Survey(variables=dict(state.variables), damages=damages, decoys=decoys_for(inventory, damages))
     save(_record_path(stamp), record)
     return layer
 
 
-def _decoys(inventory: Inventory, damages: list[Damage]) -> list[str]:
+def decoys_for(inventory: Inventory, damages: Sequence[Damage], more: Sequence[str] = ()) -> list[str]:
     edits = [edit for damage in damages for edit in damage.edits]
     paths = {edit.path for edit in edits} | {edit.text for edit in edits if edit.verb in ("copy", "move")}
-    paths |= {"/var/lib/dpkg/status", *(file.dist.site for file in inventory.files if file.dist)}
+    paths |= {"/var/lib/dpkg/status", *more, *(file.dist.site for file in inventory.files if file.dist)}
     large = {file.path for file in inventory.files if file.size > EDITABLE_BYTES}
     return sorted({str(place) for path in paths for place in (path, *Path(path).parents[:-1])} - large)

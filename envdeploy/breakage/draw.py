@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from envdeploy.breakage import kinds
-from envdeploy.breakage.certify import broken_start, certificate
+from envdeploy.breakage.certify import broken_start
 from envdeploy.breakage.damage import Damage
 from envdeploy.breakage.deployment import ReferenceDeployment, deploy
+from envdeploy.breakage.hard.deployment import harden
+from envdeploy.breakage.hard.trial import certificate
 from envdeploy.episode.options import Settings
 from envdeploy.episode.task_setup import TaskSetup
 from envdeploy.episode.variant import BrokenStart
@@ -25,6 +27,8 @@ def draw(setup: TaskSetup, settings: Settings, seed: int) -> BrokenStart:
     """The outcome does not depend on which certificates are cached already."""
     allowed = kinds.named(settings.breakage_kinds)
     deployment = deploy(setup)
+    if not allowed.isdisjoint(kinds.HARD_KINDS):
+        deployment = harden(deployment)
     # A held-out kind is new to a policy whatever the seed, so its damages are not split.
     pool = [
         damage

@@ -21,10 +21,6 @@ from envdeploy.sandbox.shell.state import ShellState
 
 # Every reset copies the files that any variant may edit, so large ones are only ever deleted or moved.
 EDITABLE_BYTES = 3 << 20
-_MACROS = (
-    r"export LC_ALL=C; grep -rhoIP --include='*.[ch]' --include='*.cc' --include='*.[ch]pp' "
-    r"'^\s*#\s*(ifdef\s+|if\s+defined[\s(]*)\K(?!__cplusplus)\w+' . | sort | uniq -c | sort -srn | head -12 | cut -c9-"
-)
 
 
 class Deb(BaseModel):
@@ -82,17 +78,13 @@ class File(BaseModel):
 
 @dataclass(frozen=True)
 class Inventory:
-    """`exported` holds the variables after the solution, and `inherited` those before it.
-
-    `macros` are those that the workspace's C and C++ test most often.
-    """
+    """`exported` holds the variables after the solution, and `inherited` those before it."""
 
     workspace: str
     solution: str
     exported: Mapping[str, str]
     inherited: Mapping[str, str]
     files: list[File]
-    macros: list[str]
 
     @property
     def products(self) -> list[str]:
@@ -147,7 +139,6 @@ def survey(setup: TaskSetup, layer: Layer, state: ShellState) -> Inventory:
     variables = (setup.state if task.check_variables == "start" else state).for_programs()
     with verifier_session(setup, layer) as fork:
         done = run_script(fork, "survey", (setup.workspace, runs), variables, 300 + sum(run[2] for run in runs))
-        macros = fork.execute(_MACROS, cwd=setup.workspace, variables=setup.base_variables, timeout=60, keep=1 << 16)
     if done.exit_code:
         reason = done.stderr.text().strip()[-500:]
         raise TaskError(f"Breakages need python3 (3.8 or later) in the deployment of {task.name}, but: {reason}")
@@ -163,8 +154,7 @@ def survey(setup: TaskSetup, layer: Layer, state: ShellState) -> Inventory:
             if file.size <= EDITABLE_BYTES:
                 file.text = (_read(after, file.path) or b"").decode("latin-1")
             file.made = not file.deb and not file.dist and _read(before, file.path) is None
-    tested = macros.stdout.text().split()
-    return Inventory(setup.workspace, task.solution or "", state.variables, setup.state.variables, files, tested)
+    return Inventory(setup.workspace, task.solution or "", state.variables, setup.state.variables, files)
 
 
 def _is_own(file: File, workspace: str) -> bool:

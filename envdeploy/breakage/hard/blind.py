@@ -36,23 +36,23 @@ class BlindRepairs(BaseModel):
             rebuild=inventory.rebuild(inventory.products),
         )
 
-    def against(self, damages: Sequence[Damage]) -> Iterator[tuple[str, str]]:
-        """By name, the cheapest first. Only the packages that these damages touch are installed again."""
+    def against(self, damages: Sequence[Damage]) -> Iterator[str]:
+        """Only the packages that these damages touch are installed again."""
         paths = {path for damage in damages for path in (*damage.subjects, *(edit.path for edit in damage.edits))}
         strays = sorted(name for damage in damages for name in damage.variables)
         exports = [f"{name}={self.variables[name]}" for name in strays if name in self.variables]
-        yield "resetting the variables", f"unset {shlex.join(strays)}; export {shlex.join(exports)}"
-        yield "undoing the templates", self.templates
+        yield f"unset {shlex.join(strays)}; export {shlex.join(exports)}"
+        yield self.templates
         if commands := {self.reinstalls[path] for path in paths & self.reinstalls.keys()}:
-            yield "reinstalling", "\n".join(sorted(commands))
-        yield "rerunning the solution", self.solution
-        yield "rebuilding", self.rebuild
+            yield "\n".join(sorted(commands))
+        yield self.solution
+        yield self.rebuild
 
 
 def _undoings(damages: Sequence[Damage]) -> Iterator[str]:
     """The small repairs of the other kinds, which do no harm to a sound file."""
     for damage in damages:
-        if not damage.symptom and damage.repair.startswith(("sed ", "chmod ", "mv ")):
+        if damage.repair.startswith(("sed ", "chmod ", "mv ")):
             is_launcher = damage.edits[0].verb == "copy"
             yield f"grep -qI . {damage.edits[0].path} && {damage.repair}" if is_launcher else damage.repair
     yield "ldconfig"

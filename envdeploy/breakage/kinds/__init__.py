@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from envdeploy.breakage.damage import Damage
 from envdeploy.breakage.inventory import Inventory
-from envdeploy.breakage.kinds import assumptions, builds, data, packages, scripts, shadows, sources, values, variables
+from envdeploy.breakage.kinds import assumptions, builds, data, packages, scripts, sources, variables
 from envdeploy.breakage.kinds.copies import without_clean_copies
 from envdeploy.errors import UsageError, suggestion
 from envdeploy.sandbox.archives import digest
@@ -33,15 +33,9 @@ _TEST: dict[str, Kind] = {
     "python2-syntax": sources.python2_syntax,
     "stray-variable": variables.stray_variable,
 }
-_HARD: dict[str, Kind] = {
-    "shadowed-dependency": shadows.shadowed_dependency,
-    "wrong-build-flag": shadows.wrong_build_flag,
-    "stale-copy": shadows.stale_copy,
-    "wrong-value": values.wrong_value,
-}
 TRAIN_KINDS = tuple(_TRAIN)
 TEST_KINDS = tuple(_TEST)
-HARD_KINDS = tuple(_HARD)
+HARD_KINDS = ("wrong-value", "hidden-fault", "stale-copy", "wrong-build-flag", "shadowed-dependency")
 _GROUPS = {"train": TRAIN_KINDS, "test": TEST_KINDS, "all": TRAIN_KINDS + TEST_KINDS, "hard": HARD_KINDS}
 # A reset may have to try every damage of a kind before one is certified.
 _PER_KIND = 24
@@ -50,7 +44,7 @@ _HELD_OUT_ONE_IN = 4
 
 def propose(inventory: Inventory, task_name: str) -> list[Damage]:
     damages = []
-    for name, kind in (_TRAIN | _TEST | _HARD).items():
+    for name, kind in (_TRAIN | _TEST).items():
         found = {damage.target: damage for damage in kind(inventory)}
         chosen = sorted(found, key=digest)[:_PER_KIND]
         for rank, target in enumerate(chosen, start=int(digest(task_name, name), 16)):

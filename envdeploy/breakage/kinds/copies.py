@@ -10,8 +10,6 @@ _LOADER = re.compile(r"/lib(?:64)?/ld-[\w.-]+(?=\0)")
 
 def without_clean_copies(damage: Damage, inventory: Inventory) -> Damage | None:
     """The same damage, under the same id. None if a copy would have to stay."""
-    if damage.symptom:  # Where it copies a program, finding that there are two is the diagnosis.
-        return damage
     binaries = {file.path: file for file in inventory.files if file.own and file.is_binary}
     edits, repair = list(damage.edits), damage.repair
     for step in damage.edits:

@@ -9,7 +9,7 @@ import sys
 SKIPPED = ("/proc", "/sys", "/dev")
 
 
-def edit(edits: list[dict[str, str]], decoys: list[str]) -> None:
+def edit(edits: list[dict[str, str]], decoys: list[str], build: str) -> None:
     """No program can set a change time or a birth time, so every file that any variant may edit gets new ones."""
     before = {path: os.lstat(path) for path in decoys if os.path.lexists(path)}
     settle(before)
@@ -32,6 +32,11 @@ def edit(edits: list[dict[str, str]], decoys: list[str]) -> None:
         make_folders(os.path.dirname(made), before)
         before.setdefault(made, before.get(path) or before[os.path.dirname(made)])
         apply(path, verb, text)
+    if build:
+        import subprocess
+
+        if subprocess.call(["bash", "-ec", build]):
+            sys.exit("it does not compile")
     settle(before)
 
 
@@ -116,4 +121,4 @@ def run(command: str) -> None:
 
 if __name__ == "__main__":
     order = json.loads(sys.argv[1])
-    run(order["command"]) if "command" in order else edit(order["edits"], order["decoys"])
+    run(order["command"]) if "command" in order else edit(order["edits"], order["decoys"], order["build"])
