@@ -18,9 +18,9 @@ from envdeploy.breakage.hard.deployment import harden
 from envdeploy.breakage.hard.trial import certificate
 
 TASKS = """
-    snap tree-puzzle dialign-t hmmer2 weightwatcher boolector palp dsdp poa mlv-smile estscan cddlib lmdb probcons
-    algopy chainer morfessor deap dendropy pyteomics mpnum spectrum ase abacas mipe predictnls metis coinor-csdp
-    wordnet samtools-legacy gensim hyperopt ecopcr spin
+    morfessor tree-puzzle abacas weightwatcher snap dialign-t boolector palp mlv-smile estscan poa dsdp hmmer2 cddlib
+    probcons lmdb chainer pyteomics mpnum deap spectrum algopy mipe predictnls metis coinor-csdp wordnet autograd emcee
+    ase samtools-legacy spin nitime climlab ecopcr dendropy
 """.split()  # noqa: SIM905
 
 

@@ -51,7 +51,10 @@ class Code:
 
 
 def executed_code(setup: TaskSetup, layer: Layer, state: ShellState, inventory: Inventory, report: Report) -> Code:
-    scripts = {file.path: file for file in inventory.files if file.own and _language(file)}
+    # An installed file that equals none in the workspace has its clean source there.
+    inside = setup.workspace.rstrip("/") + "/"
+    own = (file for file in inventory.files if any(path.startswith(inside) for path in file.copies))
+    scripts = {file.path: file for file in own if file.own and _language(file)}
     traced, steps = _traced(setup) if inventory.products else (layer, [])
     runs = {
         each.name: (each.run, report.cases[each.name].seed)

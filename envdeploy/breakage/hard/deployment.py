@@ -98,7 +98,11 @@ def _build(plain: ReferenceDeployment, path: Path) -> Layer:
         code = executed_code(plain.setup, plain.layer, plain.state, inventory, report)
         slips = sorted((slip for source in code.sources for slip in slips_in(source)), key=lambda slip: slip.rank)
         quiet, loud = ([slip for slip in slips if slip.loud == side] for side in (False, True))
-        lasting = _outlasting(plain, blind, quiet[:_SLIPS] + loud[:_LOUD_SLIPS])
+        chosen = quiet[:_SLIPS] + loud[:_LOUD_SLIPS]
+        # A slip that runs on import may stop the solution from installing anything. Every experiment runs such a line.
+        lasting = _outlasting(plain, blind, chosen) or _outlasting(
+            plain, blind, [slip for slip in chosen if len(slip.experiments) < len(report.cases)]
+        )
         record.damages = [*edits.wrong_values(lasting, code.build), *edits.hidden_faults(lasting, code.build)]
         for kind in (
             shadows.stale_copies(quiet, code, inventory),
