@@ -10,6 +10,7 @@ import logging
 import netrc
 import os
 import random
+import re
 import socket
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
@@ -42,6 +43,10 @@ class Transient(Exception):
     def __init__(self, reason: str, pause: float = 0) -> None:
         super().__init__(reason)
         self.pause = pause
+
+
+class QuotaSpent(Transient):
+    """The server says that this host may ask nothing more for `pause` seconds, whatever the request."""
 
 
 class LocalAddress(OSError):
@@ -217,6 +222,9 @@ class Outbound:
                 break
             except (Transient, aiohttp.ClientError, TimeoutError, ValueError) as error:
                 reason = _describe(error)
+                # No probe can decide this: the quota may be renewed just before it.
+                if isinstance(error, QuotaSpent) and (pause is None or error.pause > _LONGEST_PAUSE):
+                    raise Outage(f"Fetching {what}: {reason}") from None
                 answer = Refusal(502, f"The registry fails to deliver {what}, though it works otherwise.")
                 if pause is None or isinstance(getattr(error, "os_error", None), LocalAddress):
                     break
@@ -301,6 +309,8 @@ def _netrc_login(host: str) -> tuple[str, str] | None:
 
 def _raise_for_status(response: aiohttp.ClientResponse, what: str) -> None:
     status = response.status
+    if status == 429 and (spent := re.search(r";\s*r=0\s*;\s*t=(\d{1,9})", response.headers.get("RateLimit", ""))):
+        raise QuotaSpent(f"{response.url.host} limits this host's requests for {spent[1]} s more.", int(spent[1]) + 1)
     if status in (408, 425, 429) or status >= 500:
         asked = response.headers.get("Retry-After", "")
         raise Transient(f"HTTP {status}", float(asked) if asked.isdecimal() else 0)

@@ -17,7 +17,9 @@ from envdeploy.packages.settings import CACHE_URL
 
 _BRANCH_SECONDS = 600
 # The hub limits the rate of requests far more than other registries do, and those to its API most.
-_FILE_COST, _API_COST = 2, 15
+# A request that fails is followed by a probe, which is counted too.
+_FILE_COST, _API_COST = 2, 30
+_GOOD_DESCRIPTION = "api/models/distilbert/distilgpt2"
 _GOOD_FILE = "distilbert/distilgpt2/resolve/main/model.safetensors"
 _WORD = r"\w[\w.-]{0,95}"
 _REPOSITORY = rf"(?!(?i:api|spaces|settings)/)(?:{_WORD}/)?{_WORD}"
@@ -68,6 +70,7 @@ class Hub:
 
         async def fill(download: Download) -> None:
             endpoint, probes = await self._endpoint()
+            probes.insert(0, f"{endpoint}/{_GOOD_DESCRIPTION}")  # The API is limited, and fails, apart from the files.
             page = await self._downloads.outbound.read(f"{endpoint}/{target}", what, probes)
             if not _describes_repository(page.body):
                 await self._downloads.outbound.rule_out_outage(what, probes, "its answer is no description")

@@ -73,3 +73,20 @@ def test_a_date_is_refused_on_an_index_without_dates(registry, make_lease, monke
         require_dates(datetime.date(2020, 1, 1), "demo")
     monkeypatch.setenv("ENVDEPLOY_IGNORE_AS_OF", "1")
     require_dates(datetime.date(2020, 1, 1), "demo")
+
+
+def test_hugging_faces_rate_limits_are_waited_out_or_are_a_fault(registry, lease):
+    def spent(seconds):
+        return 429, b"", {"RateLimit": f'"api";r=0;t={seconds}', "RateLimit-Policy": '"fixed window";"api";q=500;w=300'}
+
+    good = "/hub/api/models/distilbert/distilgpt2"
+    registry.routes |= {"/hub/distilbert/distilgpt2/resolve/main/model.safetensors": b"up", good: b"{}"}
+    registry.routes["/hub/api/models/org/soon"] = [spent(0), b'{"sha": "a"}']
+    assert ask(lease, "/hf/api/models/org/soon").status == 200 and lease.report() == Report()
+
+    registry.routes["/hub/api/models/org/late"] = spent(250)
+    assert ask(lease, "/hf/api/models/org/late").status == 502 and "for 250 s more" in lease.report().faults[0]
+    assert registry.count("/hub/api/models/org/late") == 1
+
+    registry.routes["/hub/api/models/org/plain"] = registry.routes[good] = 429  # As a mirror says it.
+    assert ask(lease, "/hf/api/models/org/plain").status == 502 and lease.report().faults
