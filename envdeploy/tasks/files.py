@@ -81,7 +81,8 @@ def task_hash(task: Task) -> str:
 def source_hash(task: Task) -> str:
     """A hash of the code and the data that an agent is given, wherever they are fetched from."""
     source = task.source
-    pin = source and [source.sha256 or source.commit or source.url, source.remove]
+    left_out = [part for part in ("submodules", "lfs") if source and not getattr(source, part)]
+    pin = source and [source.sha256 or source.commit or source.url, source.remove, *left_out]
     assets = [(asset.destination, asset.sha256) for asset in task.assets]
     return _hash([pin, assets, task.prepare, _input_fingerprints(task)])
 

@@ -106,6 +106,8 @@ class Source(_Table):
     sha256: _Sha256 | None = None
     unpinned: Annotated[bool, Field(strict=True)] = False
     remove: tuple[_Text, ...] = ()
+    submodules: Annotated[bool, Field(strict=True)] = True
+    lfs: Annotated[bool, Field(strict=True)] = True
 
     @property
     def kind(self) -> str:
@@ -119,6 +121,8 @@ class Source(_Table):
             raise ValueError("a git source needs `commit`, and takes no `sha256`")
         if kind != "git" and self.commit:
             raise ValueError(f"`commit` belongs to a git source, not to a {kind} one")
+        if kind != "git" and not (self.submodules and self.lfs):
+            raise ValueError(f"`submodules` and `lfs` belong to a git source, not to a {kind} one")
         if self.unpinned and (kind != "url" or self.sha256):
             raise ValueError("`unpinned` belongs to a url source without `sha256`")
         if kind not in ("git", "path") and self.sha256 is None and not self.unpinned:

@@ -52,7 +52,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.seen.append((self.command, self.path, self.headers))
-        route = self.server.everything or self.server.routes.get(self.path, 404)
+        route = self.server.everything or self.server.routes.get(self.path, self.server.fallback)
         if isinstance(route, list):  # One answer for each request, and the last for ever.
             route = route.pop(0) if len(route) > 1 else route[0]
         with contextlib.suppress(OSError):
@@ -82,10 +82,13 @@ class Registry(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self, host="127.0.0.1"):
+    def __init__(self, host="127.0.0.1", tls=None):
         super().__init__((host, 0), Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.authority = f"{host}:{self.server_port}"
-        self.url = f"http://{self.authority}"
+        self.url = f"{'https' if tls else 'http'}://{self.authority}"
+        self.fallback = 404
         self.routes, self.seen, self.projects, self.everything = {}, [], {}, None
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 

@@ -15,7 +15,7 @@ from urllib.request import url2pathname
 from envdeploy import folders, upstreams
 from envdeploy.errors import SetupError, UsageError
 from envdeploy.tasks.files import file_sha256
-from envdeploy.tasks.git import export_commit
+from envdeploy.tasks.sources.repositories import export_commit
 from envdeploy.writing import staging
 
 if TYPE_CHECKING:
@@ -63,14 +63,14 @@ def download(what: str, sha256: str | None, urls: Callable[[], Iterable[str]]) -
         raise problem
 
 
-def git_archive(url: str, commit: str) -> Path:
+def git_archive(url: str, commit: str, *, submodules: bool, lfs: bool) -> Path:
     """A tar of one commit, in the cache."""
-    cached = folders.home() / "sources" / f"git-{commit}.tar"
+    cached = folders.home() / "sources" / f"git-{commit}{'-submodules' * submodules}{'-lfs' * lfs}.tar"
     with staging(cached.parent) as partial, locked(cached):
         if not cached.exists():
             if not url.startswith(("/", "file:")):
                 require_network(url)
-            export_commit(url, commit, partial)
+            export_commit(url, commit, partial, submodules=submodules, large_files=lfs)
             partial.replace(cached)
     return cached
 

@@ -111,8 +111,8 @@ def _source_members(
 def _fetch(task: Task, source: Source, debian_sources: Callable[[], str]) -> Path:
     what = str(getattr(source, source.kind))
     if source.commit:
-        is_remote = re.match(r"[^/]+:", what)
-        return git_archive(what if is_remote else os.fspath(local_path(task, what)), source.commit)
+        url = what if re.match(r"[^/]+:", what) else os.fspath(local_path(task, what))
+        return git_archive(url, source.commit, submodules=source.submodules, lfs=source.lfs)
     if source.pypi:
         return download(what, source.sha256, lambda: pypi_urls(what, source.sha256))
     if source.debian:
