@@ -42,6 +42,8 @@ class LeaseState:
         self.as_of = datetime.date.fromisoformat(hello["as_of"]) if hello["as_of"] else None
         self.latest_on = self.as_of if hello.get("only_latest") else None
         self.allow_hosts: list[str] = hello["allow_hosts"]
+        self.tunnel_hosts: list[str] = hello.get("tunnel_hosts", [])
+        self.authority: str = hello.get("authority", "")
         self.apt_sources = parse_apt_sources(hello["apt_sources"])
         self.withheld = Withheld(hello["withheld"])
         self.requests = Pace(2000, 300)
@@ -49,6 +51,7 @@ class LeaseState:
         self.failures = Pace(150, 1)
         self.slots = asyncio.Semaphore(16)
         self.lookups = asyncio.Semaphore(8)
+        self.programs = asyncio.Semaphore(4)
         self.turn = asyncio.Lock()
         self.seen: set[str] = set()
         self._budget = budget

@@ -9,16 +9,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from envdeploy import upstreams
+from envdeploy import folders, upstreams
 from envdeploy.errors import UsageError
-from envdeploy.packages import host
+from envdeploy.packages import authority, host
 
 # Below the range of ephemeral ports, and no well-known service's.
 ADDRESS = ("127.0.0.1", 30418)
 CACHE_URL = f"http://{ADDRESS[0]}:{ADDRESS[1]}"
 
-_CA_BUNDLE = "/etc/envdeploy/ca-bundle.pem"
-_CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO")
+CA_BUNDLE = "/etc/envdeploy/ca-bundle.pem"
+_CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS")
+# update-ca-certificates adds this to the system's own lists, Java's among them.
+_CA_FOR_SYSTEM = "/usr/local/share/ca-certificates/envdeploy.crt"
+# Not /etc/wgetrc, over which dpkg would ask a question.
+_WGETRC = "/etc/envdeploy/wgetrc"
 _APT_CONF = "/etc/apt/apt.conf.d/90envdeploy"
 _CONDARC = "/etc/conda/condarc.d/envdeploy.yml"
 # The names by which programs reach a server in their own sandbox.
@@ -49,7 +53,8 @@ def client_settings(network: str, *, to_publish: bool = False) -> ClientSettings
         return ClientSettings({}, {})
     if network not in ("packages", "open"):
         raise UsageError(f"network must be 'packages', 'open' or 'none', not {network!r}.")
-    settings = _settings(network, host.fingerprint(), to_publish)
+    own = authority.certificate(authority.of_home(folders.home())) if network == "packages" else ""
+    settings = _settings(network, host.fingerprint(), to_publish, own)
     return ClientSettings(dict(settings.files), dict(settings.variables))
 
 
@@ -73,11 +78,14 @@ def named_servers(allow_hosts: Sequence[str], apt_sources: str) -> set[tuple[str
 
 
 @functools.lru_cache(maxsize=8)
-def _settings(network: str, fingerprint: str, to_publish: bool) -> ClientSettings:
+def _settings(network: str, fingerprint: str, to_publish: bool, certificate: str) -> ClientSettings:
     texts, variables = _through_cache() if network == "packages" else _direct(to_publish)
     files = {path: text.encode() for path, text in texts.items()}
-    files[_CA_BUNDLE] = upstreams.ca_bundle().read_bytes()
-    return ClientSettings(files, variables | dict.fromkeys(_CA_VARIABLES, _CA_BUNDLE))
+    files[CA_BUNDLE] = upstreams.ca_bundle().read_bytes()
+    if certificate:
+        files[_CA_FOR_SYSTEM] = certificate.encode()
+        files[CA_BUNDLE] += b"\n" + certificate.encode()
+    return ClientSettings(files, variables | dict.fromkeys(_CA_VARIABLES, CA_BUNDLE))
 
 
 def _through_cache() -> tuple[dict[str, str], dict[str, str]]:
@@ -87,6 +95,7 @@ def _through_cache() -> tuple[dict[str, str], dict[str, str]]:
         {
             "http::Proxy": CACHE_URL,
             "https::Proxy": CACHE_URL,
+            "https::CaInfo": CA_BUNDLE,
             **{f"http::Proxy::{name}": "DIRECT" for name in _OWN_NAMES},
             "http::Timeout": str(_PATIENCE),
             "Retries": "1",
@@ -100,11 +109,15 @@ def _through_cache() -> tuple[dict[str, str], dict[str, str]]:
         default_channels=[f"{CACHE_URL}/conda/{host.DEFAULT_CHANNEL}"],
         remote_read_timeout_secs=_PATIENCE,
     )
+    files[_WGETRC] = f"ca_certificate = {CA_BUNDLE}\n"
     variables = _proxy_variables({"http": CACHE_URL, "https": CACHE_URL, "no": _LOOPBACK})
     return files, variables | {
         # Unlike the file, this wins over an index that the image sets for its user.
         "PIP_INDEX_URL": index,
         "UV_HTTP_TIMEOUT": str(_PATIENCE),
+        "POETRY_REQUESTS_TIMEOUT": str(_PATIENCE),
+        "PIPENV_REQUESTS_TIMEOUT": str(_PATIENCE),
+        "SYSTEM_WGETRC": _WGETRC,
         "HF_ENDPOINT": f"{CACHE_URL}/hf",
         "HF_HUB_DISABLE_TELEMETRY": "1",
         "HF_HUB_DISABLE_XET": "1",
@@ -116,13 +129,13 @@ def _through_cache() -> tuple[dict[str, str], dict[str, str]]:
 def _direct(to_publish: bool) -> tuple[dict[str, str], dict[str, str]]:
     shareable = functools.partial(_shareable, to_publish=to_publish)
     indexes = [url for index in upstreams.python_indexes() if (url := shareable(index))]
-    files = _python_files(indexes or [upstreams.default_python_index()], f"cert = {_CA_BUNDLE}\n")
+    files = _python_files(indexes or [upstreams.default_python_index()], f"cert = {CA_BUNDLE}\n")
     known = upstreams.proxies()
     proxies = {scheme: url for scheme in ("http", "https", "all") if (url := shareable(known.get(scheme, "")))}
     apt = {f"{scheme}::Proxy": proxies[scheme] for scheme in ("http", "https") if scheme in proxies}
-    files[_APT_CONF] = _apt_conf(apt | {"https::CaInfo": _CA_BUNDLE})
+    files[_APT_CONF] = _apt_conf(apt | {"https::CaInfo": CA_BUNDLE})
     alias = shareable(str(host.conda_settings().get("channel_alias") or ""))
-    files[_CONDARC] = _condarc(ssl_verify=_CA_BUNDLE, **({"channel_alias": alias} if alias else {}))
+    files[_CONDARC] = _condarc(ssl_verify=CA_BUNDLE, **({"channel_alias": alias} if alias else {}))
     if proxies:
         proxies["no"] = ",".join(filter(None, [_LOOPBACK, known.get("no")]))
     variables = _proxy_variables(proxies)

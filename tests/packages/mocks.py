@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from envdeploy import folders
+from envdeploy.packages import authority
 
 JSON = "application/vnd.pypi.simple.v1+json"
 
@@ -42,6 +43,7 @@ def empty_cache_at(home):
     for name in ("images", f"layers-{os.getuid()}", "sources", "workspaces"):
         (folders.home() / name).mkdir(exist_ok=True)
         (home / name).symlink_to(folders.home() / name)
+    (home / f"authority-{os.getuid()}.pem").write_text(authority.of_home(folders.home()))
     return home
 
 

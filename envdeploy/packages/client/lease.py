@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from envdeploy.errors import Fault, SetupError
+from envdeploy.packages import authority
 from envdeploy.packages.client.process import CacheProcess
 
 _RESTARTS_A_MINUTE = 5
@@ -38,9 +39,10 @@ _NOTHING = Report()
 class Lease:
     """A sandbox's way to the cache. Starts the cache if need be, and again if it dies. Thread-safe.
 
-    `as_of` hides Python releases uploaded after that day (UTC). `allow_hosts` are tunnelled to. `apt_sources` is the
+    `as_of` hides Python releases uploaded after that day (UTC). `allow_hosts` can be read. `apt_sources` is the
     text of the image's apt sources, whose archives are served. `withheld` names the packages that are not.
-    `only_latest` refuses the releases that were no longer current on the day of `as_of`.
+    `only_latest` refuses the releases that were no longer current on the day of `as_of`. `tunnel_hosts` are reached as
+    they are.
     """
 
     def __init__(
@@ -50,7 +52,9 @@ class Lease:
         apt_sources: str = "",
         withheld: Sequence[str] = (),
         only_latest: bool = False,
+        tunnel_hosts: Sequence[str] = (),
     ) -> None:
+        cache = CacheProcess.current()
         self._token = os.urandom(12).hex()
         self._hello = {
             "role": "lease",
@@ -60,6 +64,8 @@ class Lease:
             "apt_sources": apt_sources,
             "withheld": list(withheld),
             "only_latest": only_latest,
+            "tunnel_hosts": list(tunnel_hosts),
+            "authority": authority.of_home(cache.home),
         }
         self._listeners: list[socket.socket] = []
         self._events: dict[str, list[str]] = {}
@@ -68,7 +74,6 @@ class Lease:
         self._closed = False
         self._control: socket.socket | None = None
         self._lock = threading.RLock()
-        cache = CacheProcess.current()
         with _lock:
             self._link = _links.get(cache) or _links.setdefault(cache, _CacheConnection(cache))
         try:

@@ -1,6 +1,8 @@
 """What `envdeploy doctor` and `envdeploy clean` know of the cache."""
 
 import json
+import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,6 +55,10 @@ def clean(caches: bool = False) -> list[str]:
     store, removed = Store(folders.home()), []
     if count := store.sweep():
         removed.append(f"{count} unfinished package download{'s' * (count != 1)}")
+    if unpacked := [folder for folder in folders.scratch().glob("packages-*.git/[1-9]*") if _has_ended(folder.name)]:
+        for folder in unpacked:
+            shutil.rmtree(folder, ignore_errors=True)
+        removed.append("the git repositories that a dead package cache had unpacked")
     if caches and (files := store.scan()):
         store.trim(0)
         removed.append(f"the package cache ({len(files)} files, {sum(size for _, size, _ in files) / 1e6:.0f} MB)")
@@ -70,6 +76,14 @@ def diagnose() -> list[Finding]:
         return [Finding("package cache", False, str(error), "Mend that, or run with network set to open or none.")]
     remedy = "" if used.files else "Copy the packages folder of a warm ENVDEPLOY_HOME here, or unset ENVDEPLOY_OFFLINE."
     return [Finding("package cache", used.files > 0, f"offline; {size}", remedy)]
+
+
+def _has_ended(pid: str) -> bool:
+    try:
+        os.kill(int(pid), 0)
+    except (OSError, ValueError) as error:
+        return isinstance(error, ProcessLookupError)
+    return False
 
 
 def _try_index() -> Finding:

@@ -6,7 +6,7 @@ import hashlib
 import logging
 import shutil
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from envdeploy.errors import EnvDeployError
 from envdeploy.packages.fetch.outbound import Outbound, Probes, Transient, is_markup
 from envdeploy.packages.fetch.store import Entry, PartialEntry, Store
 from envdeploy.packages.lease_state import LeaseState
-from envdeploy.packages.refusals import Absent, Miss, Outage, OverBudget, Refusal
+from envdeploy.packages.refusals import Absent, Denied, Miss, Outage, OverBudget, Refusal
 
 Digest = tuple[str, str]
 """A published hash: the name of one of hashlib's algorithms or `git`, and the hexadecimal value."""
@@ -24,6 +24,7 @@ _OUTAGE_SECONDS = 30
 # A download that ends within this time is checked before anyone sees a byte, so that a retry goes unnoticed.
 _HOLD_SECONDS = 2
 _SPARE_DISK = 256 << 20
+_SMALL = 1_000_000
 _log = logging.getLogger(__name__)
 
 
@@ -48,6 +49,12 @@ class Resource:
     """The part of `fill` that owes nothing to the request. An unforeseen error is a fault if this fails too."""
     is_derived: bool = False
     """Made from what the store holds, so it can be had offline."""
+    small_fresh_for: float | None = None
+    """In the place of `fresh_for`, if it turns out to be under a megabyte."""
+    keeps_to_ranges: bool = False
+    """A request for a range waits for the whole. Package clients cope with a 200, and would rather not wait."""
+    admit: Callable[[LeaseState, Mapping[str, str]], None] = lambda lease, headers: None
+    """Given its stored headers, raises a Refusal if a lease may not be sent it."""
 
     @property
     def source_hash(self) -> str:
@@ -64,6 +71,8 @@ class Download:
         self.draft = PartialEntry(downloads.store)
         self.headers: dict[str, str] = {}
         self.length: int | None = None
+        self.validator = ""
+        """By which its server knows whether it has changed."""
         self.refusal: Refusal | None = None
         self.status: int | None = None
         """Set once it is stored."""
@@ -75,6 +84,10 @@ class Download:
     async def write(self, data: bytes) -> None:
         await self._reserve(self.draft.size + len(data))
         self.draft.write(data)
+
+    async def expect(self, length: int | None) -> None:
+        await self._reserve(length or 0)
+        self.length = length
 
     async def fetch(
         self, address: str, probes: Probes, digest: Digest | None = None, *, may_be_markup: bool = False
@@ -88,8 +101,7 @@ class Download:
             async with outbound.open(address, what, {"Range": f"bytes={start}-"} if start else {}) as response:
                 if response.status == 200:
                     self.draft.restart()
-                    await self._reserve(response.content_length or 0)
-                    self.length = response.content_length
+                    await self.expect(response.content_length)
                 elif not (start and response.headers.get("Content-Range", "").startswith(f"bytes {start}-")):
                     self.draft.restart()
                     raise Transient(f"HTTP {response.status}")
@@ -176,7 +188,7 @@ class Downloads:
             if refusal is None:
                 if download.status and (entry := self.store.open(resource.key)):
                     break
-            elif not isinstance(refusal, OverBudget) or download.owner is lease:
+            elif not isinstance(refusal, Denied) or download.owner is lease:  # Another lease may be allowed more.
                 if entry := self._stand_in(resource, refusal):
                     break
                 raise refusal
@@ -225,7 +237,8 @@ class Downloads:
         entry = self.store.open(resource.key)
         if entry is None or not fresh:
             return entry
-        life = resource.fresh_for if entry.status == 200 else min(resource.fresh_for or 1e9, _ABSENCE_SECONDS)
+        life = resource.small_fresh_for if resource.small_fresh_for and entry.size < _SMALL else resource.fresh_for
+        life = life if entry.status == 200 else min(life or 1e9, _ABSENCE_SECONDS)
         if life is None:
             return entry
         retried = entry.status == 200 and self._failed.get(resource.key, 0) > time.time() - _OUTAGE_SECONDS

@@ -37,7 +37,7 @@ class CondaReleases:
         self._oldest: dict[bytes, tuple[int, ...]] = {}
         self._recent: set[bytes] = set()
         self._late: set[bytes] = set()
-        start, end = _end_of(latest.cutoff(as_of)), _end_of(as_of)
+        start, end = latest.end_of(latest.cutoff(as_of)), latest.end_of(as_of)
         for index in indexes:
             for file, built in _built(index):
                 name, version, _ = file.rsplit(b"-", 2)
@@ -106,7 +106,3 @@ def _order(version: bytes) -> tuple[int, ...]:
     while numbers and not numbers[-1]:
         numbers.pop()
     return tuple(numbers)
-
-
-def _end_of(day: datetime.date) -> float:
-    return datetime.datetime.combine(day, datetime.time(), datetime.UTC).timestamp() + 86400

@@ -26,6 +26,11 @@ def cutoff(as_of: datetime.date) -> datetime.date:
     return max(as_of, datetime.date.min + _GRACE) - _GRACE
 
 
+def end_of(day: datetime.date) -> float:
+    """In seconds since 1970."""
+    return datetime.datetime.combine(day, datetime.time(), datetime.UTC).timestamp() + 86400
+
+
 def rule(as_of: datetime.date) -> str:
     """What the agent is told."""
     return f"This task has only current releases: the package cache serves none that was superseded by {cutoff(as_of)}."

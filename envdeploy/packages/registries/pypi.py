@@ -9,19 +9,20 @@ import re
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 from aiohttp import web
 from packaging.utils import canonicalize_name
 from packaging.version import Version
+from yarl import URL
 
 from envdeploy import upstreams
 from envdeploy.packages import host
 from envdeploy.packages.fetch.downloads import Download, Downloads, Resource
 from envdeploy.packages.lease_state import LeaseState
 from envdeploy.packages.refusals import Absent, Denied, Outage, Refusal
-from envdeploy.packages.registries import latest, simple, stand_ins
+from envdeploy.packages.registries import latest, legacy_json, simple, stand_ins
 from envdeploy.packages.registries.simple import File
 from envdeploy.packages.withholding import reason
 
@@ -34,7 +35,7 @@ _PROJECT = r"([A-Za-z0-9](?:[\w.-]{0,198}[A-Za-z0-9])?)"
 @dataclass
 class _ProjectFiles:
     files: dict[str, File]
-    pages: dict[tuple[datetime.date | None, bool, bool, Version | None], bytes] = field(default_factory=dict)
+    pages: dict[tuple[datetime.date | None, bool, bool, Version | None, str], bytes] = field(default_factory=dict)
     _oldest: dict[datetime.date, Version | None] = field(default_factory=dict)
 
     def oldest(self, lease: LeaseState) -> Version | None:
@@ -60,25 +61,18 @@ class PyPI:
     def _proxy(self) -> str:
         return host.python_proxy()
 
-    async def answer(self, lease: LeaseState, path: str, accept: str) -> Resource | web.Response:
+    async def answer(self, lease: LeaseState, path: str, accept: str, origin: str = "") -> Resource | web.Response:
         if path in ("simple", "simple/"):
             # easy_install looks here after a 404, for other spellings. No spelling matters to us.
             return web.Response(text="<!DOCTYPE html><html><body></body></html>", content_type="text/html")
         if match := re.fullmatch(rf"simple/{_PROJECT}/?", path, re.ASCII):
             project, as_json = canonicalize_name(match[1]), simple.JSON in accept
             listing = await self._listing(lease, project)
-            if withheld := lease.withheld.covers(project):
-                lease.notify(reason(project))
-            oldest = None if withheld else listing.oldest(lease)
-            if oldest and lease.latest_on:  # A client says only that it finds no such version.
-                lease.notify(latest.rule(lease.latest_on))
-            if (page := listing.pages.get((lease.as_of, as_json, withheld, oldest))) is None:
-                files = [file for file in listing.files.values() if simple.visible(file, lease.as_of)]
-                files = [file for file in files if latest.is_current(file, oldest)]
-                if withheld:
-                    files = await asyncio.to_thread(stand_ins.wheel_listing, project, files)
-                page = await asyncio.to_thread(simple.render, project, files, as_json)
-                listing.pages[lease.as_of, as_json, withheld, oldest] = page
+            withheld, oldest = _limits(lease, project, listing)
+            if (page := listing.pages.get(kind := (lease.as_of, as_json, withheld, oldest, origin))) is None:
+                files = await _offered(lease, project, listing)
+                page = await asyncio.to_thread(simple.render, project, files, as_json, origin)
+                listing.pages[kind] = page
             return web.Response(body=page, content_type=simple.JSON if as_json else "text/html")
         if match := re.fullmatch(rf"files/{_PROJECT}/([^/]+)", path, re.ASCII):
             project = canonicalize_name(match[1])
@@ -88,6 +82,22 @@ class PyPI:
                 return web.Response(body=wheel)
             raise Denied(reason(project))
         raise Absent("That page of the package index")
+
+    async def answer_as_public(self, lease: LeaseState, url: URL, accept: str) -> Resource | web.Response | None:
+        """To a request for PyPI's own address. None if it asks for no package."""
+        path = unquote(url.raw_path).lstrip("/")
+        origin = str(URL(upstreams.default_python_index()).origin())  # Poetry 1 cannot follow a relative link.
+        if match := re.fullmatch(rf"pypi/{_PROJECT}(?:/([^/]+))?/json/?", path, re.ASCII):
+            project = canonicalize_name(match[1])
+            files = await _offered(lease, project, await self._listing(lease, project))
+            page = await asyncio.to_thread(legacy_json.describe, project, files, match[2], origin)
+            return web.json_response(page)
+        name = path.rpartition("/")[2][:255]
+        if path.startswith("packages/") and (owner := simple.name_and_version(name.removesuffix(".metadata"))[0]):
+            return await self.answer(lease, f"files/{owner}/{name}", accept)
+        if path.startswith(("simple/", "pypi/files/")):
+            return await self.answer(lease, path.removeprefix("pypi/"), accept, origin)
+        return None
 
     async def _file(self, lease: LeaseState, project: str, name: str) -> Resource:
         """Only what the index lists can be asked for, and its address and hash are the index's."""
@@ -216,6 +226,23 @@ class PyPI:
         same_host = [file["url"] for file in files if urlsplit(file["url"]).netloc == urlsplit(failed).netloc]
         good = [url for url in same_host if url != failed][-1:]
         return good or ([] if index.startswith("file:") else [f"{index}pip/", index])
+
+
+def _limits(lease: LeaseState, project: str, listing: _ProjectFiles) -> tuple[bool, Version | None]:
+    """Whether the project is withheld, and its oldest release on offer. A client says only that it finds no version."""
+    if lease.withheld.covers(project):
+        lease.notify(reason(project))
+        return True, None
+    if (oldest := listing.oldest(lease)) and lease.latest_on:
+        lease.notify(latest.rule(lease.latest_on))
+    return False, oldest
+
+
+async def _offered(lease: LeaseState, project: str, listing: _ProjectFiles) -> list[File]:
+    withheld, oldest = _limits(lease, project, listing)
+    files = [file for file in listing.files.values() if simple.visible(file, lease.as_of)]
+    files = [file for file in files if latest.is_current(file, oldest)]
+    return await asyncio.to_thread(stand_ins.wheel_listing, project, files) if withheld else files
 
 
 def _has_release(files: list[File] | None, project: str) -> bool:

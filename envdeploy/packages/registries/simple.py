@@ -64,8 +64,13 @@ def read_local(address: str, project: str, flat: bool) -> list[File] | None:
 
 
 def belongs(filename: str, project: str) -> bool:
+    return name_and_version(filename)[0] == project
+
+
+def name_and_version(filename: str) -> tuple[str, str]:
+    """Both are empty if this is not the name of a package's file."""
     match = _NAME.fullmatch(filename)
-    return bool(match and canonicalize_name(match[1]) == project)
+    return (canonicalize_name(match[1]), match[2]) if match else ("", "")
 
 
 def add_dates(files: list[File], legacy_json: bytes) -> None:
@@ -110,9 +115,9 @@ def best_hash(hashes: object) -> tuple[str, str] | None:
     return next(((name, str(hashes[name]).lower()) for name in _HASHES if hashes.get(name)), None)
 
 
-def render(project: str, files: list[File], as_json: bool) -> bytes:
+def render(project: str, files: list[File], as_json: bool, origin: str = "") -> bytes:
     """A page whose links lead back to the cache."""
-    files = [file | {"url": f"/pypi/files/{project}/{quote(file['filename'])}"} for file in files]
+    files = [file | {"url": f"{origin}/pypi/files/{project}/{quote(file['filename'])}"} for file in files]
     if as_json:
         return json.dumps({"meta": {"api-version": "1.0"}, "name": project, "files": files}).encode()
     links = "".join(map(_link, files))

@@ -1,38 +1,46 @@
-"""What a sandbox talks to: plain HTTP, with mirror paths, proxy requests and CONNECT."""
+"""What a sandbox talks to: HTTP with mirror paths, proxy requests, and CONNECT, whose TLS mostly ends here."""
 
 import asyncio
 import contextlib
 import logging
 import re
 import socket
+import ssl
+from pathlib import Path
 from urllib.parse import unquote
 
 from aiohttp import web
 from yarl import URL
 
 from envdeploy.errors import EnvDeployError
+from envdeploy.packages import authority
 from envdeploy.packages.fetch.downloads import Download, Downloads, Resource
+from envdeploy.packages.hosts import access
+from envdeploy.packages.hosts.routes import Hosts, forward
 from envdeploy.packages.lease_state import LeaseState
-from envdeploy.packages.refusals import Denied, Outage, Refusal
-from envdeploy.packages.registries import latest
+from envdeploy.packages.refusals import Denied, Miss, Outage, Refusal
+from envdeploy.packages.registries import defaults, latest
 from envdeploy.packages.registries.apt import Apt
 from envdeploy.packages.registries.conda import Conda
 from envdeploy.packages.registries.hub import Hub
 from envdeploy.packages.registries.pypi import PyPI
 from envdeploy.packages.server import sending, tunnel
-from envdeploy.packages.settings import ADDRESS
+from envdeploy.packages.settings import ADDRESS, CA_BUNDLE
 
 _CONNECTIONS = 192
 _IDLE_SECONDS = 120
+_LONGEST_HEAD = 1 << 16
+_ESTABLISHED = b"HTTP/1.1 200 Connection established\r\n\r\n"
 _log = logging.getLogger(__name__)
 # aiohttp logs a traceback for each malformed request, with which an agent could fill the disk.
 _silent = logging.Logger("silent", logging.CRITICAL)
 
 
 class Registries:
-    """The registries, which all leases share."""
+    """The registries and the allowed hosts, which all leases share. `unpacked` is a folder for git repositories."""
 
-    def __init__(self, downloads: Downloads) -> None:
+    def __init__(self, downloads: Downloads, unpacked: Path) -> None:
+        self.hosts = Hosts(downloads, unpacked)
         self.downloads = downloads
         self.apt, self.conda, self.hub, self.pypi = Apt(downloads), Conda(downloads), Hub(downloads), PyPI(downloads)
 
@@ -45,6 +53,7 @@ class HttpFront:
         self._registries = registries
         self._downloads = registries.downloads
         self._tasks: set[asyncio.Task[None]] = set()
+        self._origins: dict[int, str] = {}  # By descriptor, where each connection's CONNECT meant to go.
         self._accepting: asyncio.Task[None] | None = None
         self._server = web.Server(
             self._handle,
@@ -95,36 +104,61 @@ class HttpFront:
             await self._lease.requests.wait()
 
     async def _converse(self, connection: socket.socket) -> None:
-        with contextlib.suppress(OSError, EOFError, asyncio.LimitOverrunError):
-            async with asyncio.timeout(_IDLE_SECONDS):
-                await readable(connection)
+        loop = asyncio.get_running_loop()
+        with contextlib.suppress(OSError, EOFError):
+            self._origins[connection.fileno()] = ""
             # No other method that we serve starts with this letter.
-            if connection.recv(1, socket.MSG_PEEK) == b"C":
-                await self._connect(await asyncio.open_connection(sock=_moved(connection)))
-            else:
-                await asyncio.get_running_loop().connect_accepted_socket(self._server, _moved(connection))
-
-    async def _connect(self, near: tunnel.Streams) -> None:
-        reader, writer = near
-        try:
-            async with asyncio.timeout(_IDLE_SECONDS):
-                request = re.match(rb"CONNECT (\S+) HTTP/1\.[01]\r\n", await reader.readuntil(b"\r\n\r\n"))
-            host, port = tunnel.split_authority(request[1].decode("latin-1") if request else "")
+            if await _first_byte(connection) != b"C":
+                await loop.connect_accepted_socket(self._server, _moved(connection))
+                return
+            request = re.match(rb"CONNECT (\S+) HTTP/1\.[01]\r\n", await _head(connection))
+            host, port = access.split_authority(request[1].decode("latin-1") if request else "")
             try:
-                may_be_local = tunnel.check(self._lease, host, port or 443, self._downloads.offline)
-                with self._lease.busy():
-                    async with self._lease.lookups:
-                        far = await tunnel.connect(host, port or 443, may_be_local)
-                    writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
-                    await tunnel.splice(near, far)
+                if access.is_tunnelled(self._lease, host, port or 443):
+                    await self._tunnel(connection, host, port or 443)
+                else:
+                    await self._stand_in_for(connection, host, port or 443)
             except Refusal as refusal:
                 self._lease.refused(refusal)
-                writer.write(_raw(refusal))
-            writer.close()
-            await writer.wait_closed()
-        except BaseException:
-            writer.transport.abort()
-            raise
+                await loop.sock_sendall(connection, _raw(refusal))
+                with contextlib.suppress(BlockingIOError):  # What lay unread would reset the connection.
+                    connection.recv(_LONGEST_HEAD)
+
+    async def _tunnel(self, connection: socket.socket, host: str, port: int) -> None:
+        self._require_network(host)
+        with self._lease.busy():
+            async with self._lease.lookups:
+                far = await tunnel.connect(host, port)
+            with contextlib.closing(far[1]):
+                _, writer = near = await asyncio.open_connection(sock=_moved(connection))
+                try:
+                    writer.write(_ESTABLISHED)
+                    await tunnel.splice(near, far)
+                    writer.close()
+                    await writer.wait_closed()
+                except BaseException:
+                    writer.transport.abort()
+                    raise
+
+    async def _stand_in_for(self, connection: socket.socket, host: str, port: int) -> None:
+        """Take the host's place, so that each request can be judged and its answer kept."""
+        if not (port in (80, 443) and defaults.registry_at(host)):
+            access.check(self._lease, host, port)
+        loop = asyncio.get_running_loop()
+        await loop.sock_sendall(connection, _ESTABLISHED)
+        is_secure = await _first_byte(connection) == b"\x16"
+        self._origins[connection.fileno()] = str(
+            URL.build(scheme="https" if is_secure else "http", host=host, port=port)
+        )
+        context = authority.server_context(self._lease.authority, host) if is_secure else None
+        try:
+            await loop.connect_accepted_socket(self._server, _moved(connection), ssl=context)
+        except ssl.SSLError:
+            self._lease.notify(f"The package cache answers for {host}. Clients must trust {CA_BUNDLE}.")
+
+    def _require_network(self, host: str) -> None:
+        if self._downloads.offline:
+            raise Miss(f"anything from {host}")
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         with self._lease.busy():
@@ -134,10 +168,14 @@ class HttpFront:
                 answer = await self._route(request)
                 if not isinstance(answer, Resource):
                     return answer
-                found = await self._downloads.follow(self._lease, answer)
+                # A client may take the whole of a growing file for the range that it asked for.
+                is_part = answer.keeps_to_ranges and "Range" in request.headers
+                found = await (self._downloads.get if is_part else self._downloads.follow)(self._lease, answer)
                 if isinstance(found, Download):
+                    answer.admit(self._lease, found.headers)
                     return await sending.send_growing(request, self._lease, found, answer.headers)
                 with found:
+                    answer.admit(self._lease, found.headers)
                     return await sending.send(request, self._lease, found, answer.headers)
             except Refusal as error:
                 refusal = error
@@ -154,15 +192,11 @@ class HttpFront:
 
     async def _route(self, request: web.BaseRequest) -> Resource | web.StreamResponse:
         lease, registries, reading = self._lease, self._registries, request.method in ("GET", "HEAD")
-        if not request.raw_path.startswith("/"):
-            url = URL(request.raw_path, encoded=True)
+        origin = self._origins[request.transport.get_extra_info("socket").fileno()] if request.transport else ""
+        if origin or not request.raw_path.startswith("/"):
+            url = URL(origin + request.rel_url.raw_path_qs if origin else request.raw_path, encoded=True)
             if (url.host, url.port) != ADDRESS:
-                if reading and url.scheme == "http" and (resource := await registries.apt.answer(lease, url)):
-                    return resource
-                host, _ = tunnel.split_authority(url.raw_authority.rpartition("@")[2] if url.scheme == "http" else "")
-                may_be_local = tunnel.check(lease, host, url.port or 80, self._downloads.offline)
-                async with lease.lookups:
-                    return await tunnel.forward(request, url, may_be_local)
+                return await self._elsewhere(request, url)
         if not reading:
             raise Denied("The package cache can only be read.")
         registry, _, path = request.rel_url.raw_path.removeprefix("/").partition("/")
@@ -175,6 +209,42 @@ class HttpFront:
                 raise Denied("This task has only current releases, so packages come only from their own registries.")
             return await registries.hub.answer(lease, request.method, path, request.rel_url.query)
         raise Refusal(404, "This is the package cache. It serves /pypi/simple/, /conda/ and /hf/, and is apt's proxy.")
+
+    async def _elsewhere(self, request: web.BaseRequest, url: URL) -> Resource | web.StreamResponse:
+        """To a request for another address than the cache's own."""
+        lease, registries, reading = self._lease, self._registries, request.method in ("GET", "HEAD")
+        if reading and url.scheme == "http" and (resource := await registries.apt.answer(lease, url)):
+            return resource
+        host, port = access.server_of(url)
+        if access.is_tunnelled(lease, host, port):
+            self._require_network(host)
+            return await forward(request, lease, url, request.content if request.body_exists else None)
+        answer: Resource | web.Response | None = None
+        if reading and port in (80, 443):
+            match defaults.registry_at(host):
+                case "pypi":
+                    answer = await registries.pypi.answer_as_public(lease, url, request.headers.get("Accept", ""))
+        return await registries.hosts.answer(request, lease, url) if answer is None else answer
+
+
+async def _first_byte(connection: socket.socket) -> bytes:
+    async with asyncio.timeout(_IDLE_SECONDS):
+        await readable(connection)
+    return connection.recv(1, socket.MSG_PEEK)
+
+
+async def _head(connection: socket.socket) -> bytes:
+    """A request's head, and not a byte of what follows it."""
+    head = b""
+    async with asyncio.timeout(_IDLE_SECONDS):
+        while not head.endswith(b"\r\n\r\n"):
+            await readable(connection)
+            waiting = connection.recv(_LONGEST_HEAD, socket.MSG_PEEK)
+            if not waiting or len(head) > _LONGEST_HEAD:
+                raise EOFError
+            end = (head + waiting).find(b"\r\n\r\n")
+            head += connection.recv(len(waiting) if end < 0 else end + 4 - len(head))
+    return head
 
 
 async def readable(connection: socket.socket) -> None:

@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import resource
+import shutil
 import socket
 import sys
 import time
@@ -24,9 +25,9 @@ _LINGER_SECONDS = 3
 
 
 class Server:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, unpacked: Path) -> None:
         self._downloads = Downloads(Store(home), host.size_cap(), upstreams.offline())
-        self._registries = Registries(self._downloads)
+        self._registries = Registries(self._downloads, unpacked)
         self._gateways: dict[str, HttpFront] = {}
         self._clients: set[asyncio.Task[None]] = set()
         self._last_seen = time.monotonic()
@@ -147,8 +148,13 @@ def main() -> None:
         with contextlib.suppress(OSError, ValueError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (limit, most))
             break
-    server = Server(Path(home))
+    unpacked = Path(socket_path).with_suffix(".git")
+    shutil.rmtree(unpacked, ignore_errors=True)  # A killed cache's.
+    server = Server(Path(home), unpacked / str(os.getpid()))
     asyncio.new_event_loop().run_until_complete(server.run(socket.socket(fileno=int(descriptor)), Path(socket_path)))
     Store(Path(home)).sweep()
+    shutil.rmtree(unpacked / str(os.getpid()), ignore_errors=True)
+    with contextlib.suppress(OSError):
+        unpacked.rmdir()
     # Everything stored is whole, and a thread stuck in a name lookup must not keep the process.
     os._exit(0)

@@ -19,6 +19,8 @@ async def send(
     request: web.BaseRequest, lease: LeaseState, entry: Entry, headers: dict[str, str]
 ) -> web.StreamResponse:
     """Send a stored file, or the range of it that was asked for."""
+    if "Location" in entry.headers:
+        return web.Response(status=302, headers=entry.headers)
     headers = {"ETag": f'"{entry.sha256}"', "Accept-Ranges": "bytes"} | entry.headers | headers
     if request.headers.get("If-None-Match") == headers["ETag"]:
         return web.Response(status=304, headers=headers)

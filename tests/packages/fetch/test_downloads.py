@@ -143,7 +143,7 @@ def test_a_copied_folder_serves_offline_whatever_the_settings(registry, path, ma
     monkeypatch.setenv("ENVDEPLOY_OFFLINE", "1")
     monkeypatch.setenv("PIP_INDEX_URL", f"{registry.url}/elsewhere/")
     registry.seen.clear()
-    lease = make_lease(allow_hosts=[registry.authority])
+    lease = make_lease(tunnel_hosts=[registry.authority])
 
     assert ask(lease, path).body == CONTENT
     assert ask(lease, "/pypi/simple/absent/").status == 404

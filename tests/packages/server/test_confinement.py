@@ -10,9 +10,9 @@ from envdeploy import packages
 from envdeploy.errors import UsageError
 from envdeploy.packages import Report
 from envdeploy.packages.fetch.outbound import is_local
+from envdeploy.packages.hosts import access
 from envdeploy.packages.lease_state import LeaseState
 from envdeploy.packages.refusals import Denied
-from envdeploy.packages.server import tunnel
 from tests.packages.mocks import ask, begin
 from tests.waiting import wait_until
 
@@ -25,10 +25,10 @@ def through_tunnel(lease, authority):
         return stream.makefile("rb").read()
 
 
-def test_only_allowed_hosts_are_reached_and_nothing_of_theirs_is_kept(registry, other, make_lease):
+def test_only_named_hosts_are_tunnelled_to_and_nothing_of_theirs_is_kept(registry, other, make_lease):
     other.routes["/inside"] = b"tunnelled"
     other.routes["/plain?a=%20"] = lambda handler: handler.reply(302, handler.body, {"Location": registry.url})
-    lease, stranger = make_lease(allow_hosts=[other.authority]), make_lease()
+    lease, stranger = make_lease(tunnel_hosts=[other.authority]), make_lease()
 
     assert all(through_tunnel(lease, other.authority).endswith(b"tunnelled") for _ in range(2))
     plain = ask(lease, f"{other.url}/plain?a=%20", {"Host": "elsewhere", "X-Own": "1"}, "POST", b"echo")
@@ -46,10 +46,11 @@ def test_only_allowed_hosts_are_reached_and_nothing_of_theirs_is_kept(registry, 
     assert len(other.seen) == 3 and not registry.seen
 
 
-def test_an_allowed_name_does_not_open_the_nodes_own_addresses(registry, make_lease):
+@pytest.mark.parametrize("key", ["allow_hosts", "tunnel_hosts"])
+def test_an_allowed_name_does_not_open_the_nodes_own_addresses(registry, make_lease, key):
     # The resolver reads these as 127.0.0.1 without asking anyone, just as it might a name.
     names = [f"{name}:{registry.server_port}" for name in ("127.1", "2130706433")]
-    lease = make_lease(allow_hosts=names)
+    lease = make_lease(**{key: names})
     for name in names:
         assert b"leads to a local address" in through_tunnel(lease, name)
         assert ask(lease, f"http://{name}/").status == 403
@@ -78,7 +79,7 @@ def test_which_hosts_a_task_allows(host, port, allowed):
     sources = "deb https://secure.test/apt a main\ndeb http://plain.test/apt a main"
     hello = {"as_of": None, "allow_hosts": ["Code.Test", "*.wild.test", "port.test:8080"], "apt_sources": sources}
     with contextlib.nullcontext() if allowed else pytest.raises(Denied):
-        assert tunnel.check(LeaseState(hello | {"withheld": []}, 0, print), host, port, offline=False) is False
+        access.check(LeaseState(hello | {"withheld": []}, 0, print), host, port)
 
 
 def test_which_addresses_are_local():
@@ -94,7 +95,7 @@ def test_tunnels_go_through_the_hosts_proxy(registry, other, make_lease, monkeyp
     other.routes = {registry.authority: connected, "/inside": b"by proxy", f"{registry.url}/": b"plain by proxy"}
     for scheme in ("http", "https"):
         monkeypatch.setenv(f"{scheme}_proxy", f"http://me:secret@{other.authority}")
-    lease = make_lease(allow_hosts=[registry.authority])
+    lease = make_lease(tunnel_hosts=[registry.authority])
 
     assert through_tunnel(lease, registry.authority).endswith(b"by proxy")
     assert ask(lease, f"{registry.url}/").body == b"plain by proxy"
@@ -179,6 +180,8 @@ def test_a_sandbox_learns_no_credential_path_or_loopback_address_of_the_host(hom
     texts = {}
     for network in ("packages", "open"):
         settings = packages.client_settings(network)
+        assert not any(b"PRIVATE KEY" in content for content in settings.files.values())
+        settings.files.pop("/usr/local/share/ca-certificates/envdeploy.crt", None)
         assert b"BEGIN CERTIFICATE" in settings.files.pop(settings.variables["SSL_CERT_FILE"])
         texts[network] = repr(settings)
         assert not any(word in texts[network] for word in ("secret", "3141", str(tmp_path), "/hub"))
