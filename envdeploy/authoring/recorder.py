@@ -21,7 +21,8 @@ from envdeploy.writing import replacing
 MAX_SEEDS = 100
 ORIGINAL = "original.sh"
 _SOLUTION = "solution.sh"
-_MACHINE = ("image", "build", "network", "allow_hosts", "as_of", "releases", "withhold", "env", "limits")
+_DOWNLOADS = ("network", "allow_hosts", "tunnel_hosts", "as_of", "releases", "withhold")
+_MACHINE = ("image", "build", "env", "limits", *_DOWNLOADS)
 
 
 class Unrecordable(TaskError):

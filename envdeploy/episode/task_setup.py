@@ -118,7 +118,8 @@ class TaskSetup:
             packages.require_dates(self.task.as_of, self.task.name)
         withheld = self.withheld if withholding else ()
         only_latest = withholding and self.task.releases == "latest"
-        return packages.Lease(self.task.as_of, self.task.allow_hosts, self._apt_sources, withheld, only_latest)
+        task = self.task
+        return packages.Lease(task.as_of, task.allow_hosts, self._apt_sources, withheld, only_latest, task.tunnel_hosts)
 
     def online_spec(self, lease: packages.Lease | None, user: str | None) -> Spec:
         gateway = Gateway(packages.ADDRESS[1], lease, self._toolbox) if lease else None
@@ -126,7 +127,7 @@ class TaskSetup:
 
     @cached_property
     def _firewall(self) -> Firewall:
-        servers = packages.named_servers(self.task.allow_hosts, self._apt_sources)
+        servers = packages.named_servers(self.task.allow_hosts + self.task.tunnel_hosts, self._apt_sources)
         return Firewall(firewall.rules(servers), self._toolbox)
 
     @property
@@ -183,7 +184,7 @@ class TaskSetup:
 
     def _after(self, layer: Layer, script: str) -> Layer:
         """The files once root has run a script. That happens once, and the result is cached."""
-        inputs = repr((self._root_state, self.task.as_of, self.task.allow_hosts))
+        inputs = repr((self._root_state, self.task.as_of, self.task.allow_hosts + self.task.tunnel_hosts))
         return self.backend.keep(digest(layer.id, script, inputs), lambda: self._prepare(layer, script))
 
     def _prepare(self, layer: Layer, script: str) -> Layer:

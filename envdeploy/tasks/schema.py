@@ -264,6 +264,7 @@ class Task(_Table):
     build: Annotated[_Text, AfterValidator(_inner_path)] | None = None
     network: Network = "packages"
     allow_hosts: tuple[_Host, ...] = ()
+    tunnel_hosts: tuple[_Host, ...] = ()
     withhold: Annotated[tuple[_Package, ...] | None, _switch(())] = ()
     as_of: Annotated[datetime.date | None, BeforeValidator(_day)] = None
     releases: Literal["all", "latest"] = "all"
