@@ -26,15 +26,22 @@ def of_home(home: Path) -> str:
     Each lease brings its own to the cache, so processes need not agree on one.
     """
     path = home / f"authority-{os.getuid()}.pem"
-    with contextlib.suppress(OSError, ValueError):
-        if path.stat().st_uid == os.getuid() and (kept := path.read_text()).endswith(_END):
-            return kept
+    if kept := _read(path):
+        return kept
     made = _issue()
     with contextlib.suppress(SetupError), staging(home) as partial:
         partial.touch(0o600)
         partial.write_text(made)
-        partial.replace(path)
-    return made
+        if not _read(path):  # Workers start together.
+            partial.replace(path)
+    return _read(path) or made
+
+
+def _read(path: Path) -> str:
+    with contextlib.suppress(OSError, ValueError):
+        if (text := path.read_text()).endswith(_END):
+            return text
+    return ""
 
 
 def certificate(authority: str) -> str:

@@ -21,6 +21,7 @@ _CONDA_FILES = (".condarc", "condarc")
 _SETTING = re.compile(
     rb"(?i)ENVDEPLOY_(OFFLINE|CACHE_GB|HF_TOKEN)|(PIP|UV)_.*(INDEX|LINKS|CONFIG|CERT|PROXY).*|(CONDA|MAMBA)(RC|_CHANNEL.*)"
     rb"|HF_ENDPOINT|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_FILE|(REQUESTS|CURL)_CA_BUNDLE|NETRC|APT_CONFIG"
+    rb"|NPM_CONFIG_(REGISTRY|USERCONFIG)|ENVDEPLOY_CRAN|R_PROFILE_USER"
 )
 
 
@@ -91,6 +92,32 @@ def hub_endpoint() -> str:
 def hub_token() -> str:
     """Neither HF_TOKEN nor a saved login counts: they would open private repositories without the user's asking."""
     return os.environ.get("ENVDEPLOY_HF_TOKEN", "").strip()
+
+
+def npm_registry() -> tuple[str, str]:
+    """The registry that the user has set for npm, and its token."""
+    variables = {name.lower(): value for name, value in os.environ.items()}
+    text = _read(variables.get("npm_config_userconfig") or "~/.npmrc")
+    pairs = re.findall(r"""(?m)^[ \t]*([^#;\s=]+)[ \t]*=[ \t]*["']?([^\s"']+)""", text)
+    settings = {name: os.path.expandvars(value) for name, value in pairs}
+    address = (variables.get("npm_config_registry") or settings.get("registry", "")).rstrip("/")
+    place = upstreams.without_credentials(address).partition(":")[2] + "/"
+    tokens = sorted(name for name in settings if name.endswith("/:_authToken") and place.startswith(name[:-11]))
+    return address, settings[tokens[-1]] if tokens else ""
+
+
+def cran_mirror() -> str:
+    """The mirror that the user has set for this purpose, or else for R."""
+    text = re.sub(r"(?m)^\s*#.*", "", _read(os.environ.get("R_PROFILE_USER") or "~/.Rprofile"))
+    named = re.findall(r"""(?:CRAN["'\]]*|repos)\s*(?:=|<-)\s*["'](https?://[^"']+)""", text)
+    return str(os.environ.get("ENVDEPLOY_CRAN") or (named[-1] if named else "")).rstrip("/")
+
+
+def _read(file: str) -> str:
+    try:
+        return Path(os.path.expanduser(file)).read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return ""
 
 
 def conda_settings() -> dict[str, Any]:

@@ -64,6 +64,7 @@ def named_servers(allow_hosts: Sequence[str], apt_sources: str) -> set[tuple[str
     addresses = [
         *upstreams.python_indexes(),
         host.hub_endpoint(),
+        host.npm_registry()[0],
         str(host.conda_settings().get("channel_alias") or ""),
     ]
     addresses += [known.get(scheme, "") for scheme in ("http", "https", "all")]
@@ -117,6 +118,10 @@ def _through_cache() -> tuple[dict[str, str], dict[str, str]]:
         "UV_HTTP_TIMEOUT": str(_PATIENCE),
         "POETRY_REQUESTS_TIMEOUT": str(_PATIENCE),
         "PIPENV_REQUESTS_TIMEOUT": str(_PATIENCE),
+        "R_DEFAULT_INTERNET_TIMEOUT": str(_PATIENCE),
+        # An audit is an upload, and would be refused at every install.
+        "npm_config_audit": "false",
+        "npm_config_update_notifier": "false",
         "SYSTEM_WGETRC": _WGETRC,
         "HF_ENDPOINT": f"{CACHE_URL}/hf",
         "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -141,6 +146,8 @@ def _direct(to_publish: bool) -> tuple[dict[str, str], dict[str, str]]:
     variables = _proxy_variables(proxies)
     if endpoint := shareable(host.hub_endpoint()):
         variables["HF_ENDPOINT"] = endpoint
+    if registry := shareable(host.npm_registry()[0]):
+        variables["npm_config_registry"] = registry
     return files, variables
 
 

@@ -17,6 +17,8 @@ _DECLARATIONS = {
     "setup.cfg": _IN_SECTION.replace("{}", "metadata"),
     "setup.py": rf"(?s)\bsetup\(.*?\bname\s*=\s*[\"']{_NAME}[\"']",
     "debian/control": rf"(?m)^Source: *{_NAME}",
+    "DESCRIPTION": rf"(?m)^Package: *{_NAME}",
+    "package.json": rf'"name"\s*:\s*"(?:@[^/"]+/)?{_NAME}"',
 }
 
 
@@ -36,11 +38,15 @@ def own_names(task: Task, archive: Callable[[], Path | None]) -> tuple[str, ...]
 
 @functools.lru_cache(maxsize=256)
 def _declared(archive: Path, workspace: str) -> tuple[str, ...]:
-    names = []
+    found: dict[str, list[str]] = {}
     with tarfile.open(archive) as tar:
         for member in tar:
-            pattern = _DECLARATIONS.get(member.name.removeprefix(f"{workspace}/"))
+            pattern = _DECLARATIONS.get(where := member.name.removeprefix(f"{workspace}/"))
             if pattern and member.isfile() and (file := tar.extractfile(member)):
                 text = file.read(1 << 17).decode("utf-8-sig", errors="replace")
-                names += re.findall(pattern, text, re.ASCII)[:1]
-    return tuple(names)
+                found[where] = re.findall(pattern, text, re.ASCII)[:1]
+    # Beside another declaration, package.json is of the project's web pages, and has a name such as "docs".
+    for_node = found.pop("package.json", [])
+    names = [name for each in found.values() for name in each]
+    names += [f"{prefix}{name}" for name in found.get("DESCRIPTION", []) for prefix in ("r-", "r-cran-")]
+    return tuple(names or for_node)

@@ -23,6 +23,8 @@ def aim_at(registry, folder, patch):
     patch.setenv("UV_CONFIG_FILE", str(folder / "empty"))
     patch.setenv("PIP_INDEX_URL", f"{registry.url}/simple/")
     patch.setenv("MAMBARC", str(folder / "condarc"))
+    patch.setenv("npm_config_registry", f"{registry.url}/npm")
+    patch.setenv("ENVDEPLOY_CRAN", f"{registry.url}/cran")
     patch.setenv("HF_ENDPOINT", f"{registry.url}/hub")
 
 

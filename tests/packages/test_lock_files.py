@@ -51,6 +51,7 @@ def frozen_lock():
         f'[[package]]\nname = "six"\nversion = "1.15.0"\nsource = {{ registry = "{INDEX.rstrip("/")}" }}\n'
         f'wheels = [{{ url = "{file.url}", hash = "sha256:{file.digests["sha256"]}" }}]\n'
         '[[package]]\nname = "study"\nversion = "1"\nsource = { virtual = "." }\ndependencies = [{ name = "six" }]\n'
+        '[package.metadata]\nrequires-dist = [{ name = "six" }]\n'
     )
     return f"echo '{project}' >pyproject.toml; echo '{lock}' >uv.lock"
 
@@ -66,4 +67,5 @@ def test_each_tool_works_with_its_default_source_and_again_offline(start, backen
         steps += [(f"pipenv install six && grep -q sha256: Pipfile.lock && pipenv run {SHOW}", "six 1.16.0")]
     else:
         steps += [(f"{frozen_lock()}; uv sync --frozen && .venv/bin/{SHOW}", "six 1.15.0")]
+        steps += [(f"! uv sync --locked && UV_DEFAULT_INDEX={INDEX.rstrip('/')} uv sync --locked", "")]
     works_and_again_offline(start, backend, monkeypatch, steps)

@@ -26,11 +26,14 @@ def test_names(name, covered):
         ("setup.cfg", "\ufeff[metadata]\r\nname = tool\r\n"),
         ("setup.py", "print 'old'\nsetup(\n    version='1',\n    name='tool')"),
         ("debian/control", "Source: tool\n"),
+        ("package.json", '{"name": "@lab/tool", "author": {"name": "no"}}'),
+        ("DESCRIPTION", "Type: Package\nPackage: tool\n"),
     ],
 )
 def test_a_folders_project_is_known_by_the_name_that_it_declares(make_task, file, text):
     task = load(make_task('format = 1\n[source]\npath = "source"', {f"source/{file}": text}))
-    assert own_names(task, lambda: workspace_archive(task, str)) == ("tool",)
+    others = ("r-tool", "r-cran-tool") if file == "DESCRIPTION" else ()
+    assert own_names(task, lambda: workspace_archive(task, str)) == ("tool", *others)
 
 
 def test_a_file_that_another_lease_has_cached_is_still_withheld(registry, make_lease):

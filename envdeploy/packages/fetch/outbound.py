@@ -5,6 +5,7 @@ import base64
 import contextlib
 import errno
 import functools
+import hashlib
 import ipaddress
 import logging
 import netrc
@@ -298,6 +299,13 @@ def _proxy_url(proxy: str) -> URL:
 
 def basic(user: str, password: str) -> str:
     return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
+
+
+def reader_of(address: str, token: str = "") -> str:
+    """A name for those who have the same login at this registry, and so may share its answers."""
+    url = URL(address)
+    login = token or ((url.user, url.password) if url.user or url.password else _netrc_login(url.host or ""))
+    return hashlib.sha256(repr(login).encode()).hexdigest()[:16] if login else "public"
 
 
 def _netrc_login(host: str) -> tuple[str, str] | None:

@@ -57,7 +57,7 @@ def check(lease: LeaseState, host: str, port: int) -> None:
         others = f", and {', '.join(named)} can be reached" if named else ""
         raise Denied(
             f"{host or 'That host'}:{port} cannot be reached from this sandbox. "
-            f"apt, pip, uv, conda and Hugging Face downloads work with their preset sources{others}."
+            f"apt, pip, uv, conda, npm, R and Hugging Face downloads work with their preset sources{others}."
         )
 
 

@@ -37,7 +37,7 @@ def admit(lease: LeaseState, url: URL) -> None:
     code = _names_of_code(url, words)
     repositories = [name for name, after in itertools.pairwise(words) if after in _GIT]
     for name in (*code, *repositories):
-        if lease.withheld.covers(name):
+        if lease.withheld.covers(name, f"r-cran-{name}"):
             raise Denied(reason(name, "no copy of it"))
     if lease.latest_on and (code or path.endswith(latest.PACKAGE_ENDINGS)):
         raise Denied(
@@ -52,5 +52,5 @@ def _names_of_code(url: URL, words: list[str]) -> list[str]:
     names += [word.partition("@")[0] for word in words if "@" in word[1:]]
     names += [match[1] for word in words[-1:] if (match := _RELEASE.fullmatch(word))]
     names += re.findall(r"([\w.+-]{1,100})\.git\b", unquote(url.raw_query_string).lower())  # gitweb
-    place = 2 if words[:1] == ["gh"] else _CODE_HOSTS.get((url.host or "").partition(".")[0])
+    place = 2 if words[:1] == ["gh"] else _CODE_HOSTS.get(access.server_of(url)[0].partition(".")[0])
     return names + (words[place : place + 1] if place else [])

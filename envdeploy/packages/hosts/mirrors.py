@@ -7,8 +7,8 @@ agent chose.
 import asyncio
 import functools
 import hashlib
+import math
 import re
-import time
 from collections.abc import Collection, Mapping
 
 import aiohttp
@@ -18,7 +18,7 @@ from envdeploy.packages.fetch.downloads import Download, Resource
 from envdeploy.packages.hosts import visits
 from envdeploy.packages.lease_state import LeaseState
 from envdeploy.packages.refusals import Absent, Refusal
-from envdeploy.packages.registries.latest import end_of
+from envdeploy.packages.registries.latest import page_life
 
 _FRESH_SECONDS = 3600
 _LONGEST_LISTING = 128 << 20
@@ -42,10 +42,11 @@ class Mirrors:
         if self._downloads.offline and not self._downloads.has(visits.key("git", url)):
             other = str(url).removesuffix(".git") if url.raw_path.endswith(".git") else f"{url}.git"
             url = URL(other, encoded=True) if self._downloads.has(visits.key("git", other)) else url
-        # A copy made well after the date can gain nothing that this lease would see.
-        life = max(_FRESH_SECONDS, time.time() - end_of(lease.as_of) - 86400 if lease.as_of else 0)
+        life = page_life(lease.as_of, _FRESH_SECONDS, math.inf)
         fill = self._visitor.persisting(functools.partial(self._attempt, url))
-        return Resource(visits.key("git", url), f"the git repository {url}", fill, life, cost=_COST)
+        what = f"the git repository {url}"
+        # A passing error page looks like a dumb server, and must not be believed for good.
+        return Resource(visits.key("git", url), what, fill, life, cost=_COST, small_fresh_for=_FRESH_SECONDS)
 
     def strays(self, facts: Mapping[str, str], wanted: Collection[str]) -> Resource:
         """A pack of commits that are on no branch, as a submodule's can be, or that are newer than the mirror."""

@@ -6,6 +6,7 @@ the newest release often needs a newer interpreter than the image has.
 
 import datetime
 import re
+import time
 from collections.abc import Iterable
 
 from packaging.version import InvalidVersion, Version
@@ -29,6 +30,11 @@ def cutoff(as_of: datetime.date) -> datetime.date:
 def end_of(day: datetime.date) -> float:
     """In seconds since 1970."""
     return datetime.datetime.combine(day, datetime.time(), datetime.UTC).timestamp() + 86400
+
+
+def page_life(as_of: datetime.date | None, shortest: int, longest: float) -> float:
+    """How long an index stays fresh. One fetched well after the date can gain nothing that a lease would see."""
+    return max(shortest, min(time.time() - end_of(as_of) - 86400, longest)) if as_of else shortest
 
 
 def rule(as_of: datetime.date) -> str:

@@ -6,7 +6,6 @@ import datetime
 import functools
 import json
 import re
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -128,11 +127,7 @@ class PyPI:
         )
 
     async def _listing(self, lease: LeaseState, project: str) -> _ProjectFiles:
-        life = _PAGE_SECONDS
-        if lease.as_of:
-            # A page fetched well after the date can gain nothing that this lease would see.
-            settled = datetime.datetime.combine(lease.as_of, datetime.time(), datetime.UTC).timestamp() + 2 * 86400
-            life = max(life, min(int(time.time() - settled), _SETTLED_PAGE_SECONDS))
+        life = latest.page_life(lease.as_of, _PAGE_SECONDS, _SETTLED_PAGE_SECONDS)
         source = " ".join(url for urls in self._sources for url in urls)  # Only its hash is stored.
         fill = functools.partial(self._gather, project)
         resource = Resource(

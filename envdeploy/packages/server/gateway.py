@@ -22,7 +22,9 @@ from envdeploy.packages.refusals import Denied, Miss, Outage, Refusal
 from envdeploy.packages.registries import defaults, latest
 from envdeploy.packages.registries.apt import Apt
 from envdeploy.packages.registries.conda import Conda
+from envdeploy.packages.registries.cran import Cran
 from envdeploy.packages.registries.hub import Hub
+from envdeploy.packages.registries.npm import Npm
 from envdeploy.packages.registries.pypi import PyPI
 from envdeploy.packages.server import sending, tunnel
 from envdeploy.packages.settings import ADDRESS, CA_BUNDLE
@@ -43,6 +45,7 @@ class Registries:
         self.hosts = Hosts(downloads, unpacked)
         self.downloads = downloads
         self.apt, self.conda, self.hub, self.pypi = Apt(downloads), Conda(downloads), Hub(downloads), PyPI(downloads)
+        self.cran, self.npm = Cran(downloads), Npm(downloads)
 
 
 class HttpFront:
@@ -105,7 +108,7 @@ class HttpFront:
 
     async def _converse(self, connection: socket.socket) -> None:
         loop = asyncio.get_running_loop()
-        with contextlib.suppress(OSError, EOFError):
+        with contextlib.suppress(OSError, EOFError, ValueError):
             self._origins[connection.fileno()] = ""
             # No other method that we serve starts with this letter.
             if await _first_byte(connection) != b"C":
@@ -146,7 +149,10 @@ class HttpFront:
             access.check(self._lease, host, port)
         loop = asyncio.get_running_loop()
         await loop.sock_sendall(connection, _ESTABLISHED)
-        is_secure = await _first_byte(connection) == b"\x16"
+        is_secure = (first := await _first_byte(connection)) == b"\x16"
+        if not is_secure and first not in b"DGHOP":  # The first letters of HTTP's methods.
+            self._lease.notify(f"{host}:{port} can be reached only over HTTP and HTTPS.")
+            return
         self._origins[connection.fileno()] = str(
             URL.build(scheme="https" if is_secure else "http", host=host, port=port)
         )
@@ -224,6 +230,10 @@ class HttpFront:
             match defaults.registry_at(host):
                 case "pypi":
                     answer = await registries.pypi.answer_as_public(lease, url, request.headers.get("Accept", ""))
+                case "npm":
+                    answer = await registries.npm.answer(lease, unquote(url.raw_path).lstrip("/"))
+                case "cran":
+                    answer = await registries.cran.answer(lease, re.sub("/+", "/", unquote(url.raw_path)))
         return await registries.hosts.answer(request, lease, url) if answer is None else answer
 
 

@@ -110,6 +110,7 @@ def test_a_cut_download_is_resumed_or_not_kept_and_is_no_fault(other, make_lease
     assert lease.report() == Report()
 
 
+@pytest.mark.slow
 def test_a_slow_file_is_passed_on_while_it_arrives(other, make_lease):
     other.routes["/slow"] = stalled(DATA, gate := threading.Event())
     with begin(make_lease(allow_hosts=[other.authority]), f"{other.url}/slow") as response:
