@@ -126,7 +126,7 @@ def _draft(folder: Path, config: Config, build: bool, reward_key: str | None) ->
     user = config.agent.user if config.agent.user is not None else config.verifier.user
     table: dict[str, Any] = {
         "network": _NETWORKS[mode],
-        "allow_hosts": hosts or None,
+        "tunnel_hosts": hosts or None,
         "verify": "live",
         "check_variables": "start",
         "workspace": environment.workdir or "image",

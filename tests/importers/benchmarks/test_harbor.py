@@ -52,7 +52,7 @@ def test_settings_carry_over(imported):
     task = load(imported(toml + 'allowed_hosts = ["*.Example.org"]\n[agent]\ntimeout_sec = 90.0'))
     limits = task.limits
     assert (limits.cpus, limits.memory_mb, limits.disk_mb, limits.wall_seconds) == (2, 1536, 900, 90)
-    assert (task.instruction, task.env, task.allow_hosts) == ("Write the answer.\n", {"A": "b"}, ("*.example.org",))
+    assert (task.instruction, task.env, task.tunnel_hosts) == ("Write the answer.\n", {"A": "b"}, ("*.example.org",))
     assert task.metadata == {"difficulty": "easy", "benchmark": "harbor"}
 
 
