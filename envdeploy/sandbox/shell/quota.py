@@ -1,10 +1,13 @@
 """The disk limit. Few filesystems can enforce one on a folder, so a thread measures busy sandboxes."""
 
+import contextlib
 import logging
 import os
+import shutil
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from envdeploy.errors import EnvDeployError
 
@@ -17,11 +20,15 @@ _SLACK = 1 << 20
 class Quota:
     """Calls `stop` when a sandbox is over its limit and still growing, so that it can always delete files.
 
-    `measure` gives the bytes that the sandbox started with, and those written since.
+    `measure` gives the bytes that the sandbox started with, and those written since. `fallocate` outruns any writer,
+    so the free space of the disk that holds `folder` is watched too.
     """
 
-    def __init__(self, limit: int, measure: Callable[[], tuple[int, int]], stop: Callable[[], None]) -> None:
-        self._limit, self._measure, self._stop = limit, measure, stop
+    def __init__(
+        self, limit: int, measure: Callable[[], tuple[int, int]], stop: Callable[[], None], folder: Path | None = None
+    ) -> None:
+        self._limit, self._measure, self._stop, self._folder = limit, measure, stop, folder
+        self._was_free = self._free()
         self._used = self._written = 0
         self._cost = 0.0
         self._busy_since: float | None = None
@@ -42,15 +49,22 @@ class Quota:
 
     def was_hit(self) -> bool:
         """Whether the limit was hit since the last call."""
-        if self._unmeasured() * _FASTEST_WRITER > self._limit - self._used:
+        if self._could_be_full():
             self._enforce()
         hit, self._hit = self._hit, False
         return hit
 
     def poll(self) -> None:
-        could_be_full = (self._limit - self._used) / _FASTEST_WRITER
-        if self._unmeasured() > max(could_be_full, 3 * self._cost):
+        if self._unmeasured() > 3 * self._cost and self._could_be_full():
             self._enforce()
+
+    def _could_be_full(self) -> bool:
+        return max(self._unmeasured() * _FASTEST_WRITER, self._was_free - self._free()) > self._limit - self._used
+
+    def _free(self) -> int:
+        with contextlib.suppress(OSError):
+            return shutil.disk_usage(self._folder).free if self._folder else 0
+        return 0
 
     def _unmeasured(self) -> float:
         since = self._busy_since
@@ -59,7 +73,7 @@ class Quota:
     def _enforce(self) -> None:
         with self._measuring:
             started = time.monotonic()
-            self._busy_seconds = 0
+            self._busy_seconds, self._was_free = 0, self._free()
             if self._busy_since is not None:
                 self._busy_since = started
             try:

@@ -53,7 +53,8 @@ class Session:
         self._step = 0
         self._status = 0
         self._counts: dict[str, int] = {}
-        self._quota = Quota(sandbox.spec.resources.disk_mb << 20, sandbox.disk_used, self._kill_processes)
+        disk_limit = sandbox.spec.resources.disk_mb << 20
+        self._quota = Quota(disk_limit, sandbox.disk_used, self._kill_processes, sandbox.disk_folder)
 
     def __enter__(self) -> Self:
         return self
