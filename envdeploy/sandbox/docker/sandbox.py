@@ -23,6 +23,7 @@ from envdeploy.sandbox.docker.fence import Fence
 from envdeploy.sandbox.docker.layers import DockerLayer
 from envdeploy.sandbox.docker.leftovers import LIVE
 from envdeploy.sandbox.docker.relay import Relay, Relays
+from envdeploy.sandbox.docker.reserved import Reserved
 from envdeploy.sandbox.protocol import CAPABILITIES, MAX_FILE_BYTES, Firewall, Layer, Spec
 
 _FOLDER, _LINK, _PERMISSIONS = 1 << 31, 1 << 27, 0o777 | 1 << 23 | 1 << 22 | 1 << 20  # Bits of Go's file modes.
@@ -41,6 +42,7 @@ class DockerSandbox:
         self._unsure = False
         self._should_run = False  # We have started it, and have not killed it since.
         self._run_id = engine.run_id()
+        self._reserved = Reserved(engine, spec.resources.disk_mb << 20)
 
     def boot(self) -> Supervisor:
         container = self._ensure_container()
@@ -139,7 +141,12 @@ class DockerSandbox:
             return 0, 0
         with self._engine.api() as api:
             found = api.containers(all=True, size=True, filters={"name": self._container})
-        return int(layer.details["Size"]) - layer.cached_size, sum(each.get("SizeRw", 0) for each in found)
+        inherited = int(layer.details["Size"]) - layer.cached_size
+        written = sum(each.get("SizeRw", 0) for each in found)
+        if self._reserved.is_suspected():
+            room = (self.spec.resources.disk_mb << 20) - inherited - written
+            written += self._reserved.measure(room, self._container, self._untouched_before())
+        return inherited, written
 
     def await_deletions(self) -> None:
         for _ in range(2):  # An image is let go when its container has gone.

@@ -46,13 +46,11 @@ class NativeSandbox:
         if len(self._stack.live) > MAX_UNMERGED:
             raise NoResponse("its files have paths too long to be merged")
         box = self._mount()
-        if self._stack.live:
-            box.call("serve_renames")
         (their_in, our_in), (our_out, their_out), (our_err, their_err) = os.pipe(), os.pipe(), os.pipe()
         channel = Channel(our_in, {our_out: lambda data: [(STDOUT, data)], our_err: lambda data: [(STDERR, data)]})
         self._supervisor = Supervisor(channel)
         resources = self.spec.resources
-        limits = {name: getattr(resources, name) for name in ("memory_mb", "shm_mb", "processes", "cpus")}
+        limits = {name: getattr(resources, name) for name in ("memory_mb", "shm_mb", "disk_mb", "processes", "cpus")}
         theirs = (their_in, their_out, their_err)
         try:
             box.call("launch", arguments=self._arguments(), devices=self._devices, limits=limits, fds=theirs)

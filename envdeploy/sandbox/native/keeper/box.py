@@ -14,7 +14,9 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from . import cgroups, layers, nftables, system
+from . import cgroups, layers, nftables, seccomp, system
+from .allocating import Allocations
+from .holding import hold_calls
 from .place import STAGE, Place
 from .renaming import Renames
 from .watch import Watch, maps_files
@@ -37,10 +39,12 @@ class Box:
         self._slirp: subprocess.Popen[bytes] | None = None
         self._root = self._pid = self._pidfd = -1
         self._mapped = False
+        self._live: list[str] = []
 
     def mount(self, lower: list[str], hidden: list[str]) -> None:
         """`hidden` names top-level folders that the owner has put in the upper folder, to replace the layers' own."""
         path, root_id = f"l/{self._layer}", self._place.root_id
+        self._live = [folder for folder in lower if folder.startswith("l/")]
         os.chown(f"{path}/fs", root_id, root_id)
         os.chmod(f"{path}/fs", 0o755)
         for name in hidden:
@@ -60,11 +64,6 @@ class Box:
         self._watch = self._place.watcher.add(f"{path}/fs")
         self._undo.callback(self._place.watcher.remove, self._watch)
 
-    def serve_renames(self) -> None:
-        """Before `launch`."""
-        self._renames = Renames(self._root)
-        self._undo.callback(self._renames.release)
-
     def await_renames(self) -> None:
         """With every process paused or ended, no folder is half rebuilt after this."""
         if self._renames:
@@ -77,6 +76,11 @@ class Box:
             record.write("\n".join(self._group.folders))
         self._undo.callback(self._remove_group)
         self._group.create(limits)
+        if self._live:
+            self._renames = Renames(self._root)
+            self._undo.callback(self._renames.release)
+        allocations = Allocations(limits["disk_mb"] << 20, self._live, f"l/{self._layer}/fs")
+        refusals = seccomp.program(holding=hold_calls(allocations, self._renames))
         for descriptor in fds:
             os.fchown(descriptor, place.root_id, place.root_id)
             os.fchmod(descriptor, 0o666)
@@ -90,9 +94,9 @@ class Box:
                 options += ["--dev-bind", place.device(host), inside]
             options += ["--size", str(limits["shm_mb"] << 20)] * place.sizes_tmpfs
             options += ["--perms", "1777", "--tmpfs", "/dev/shm"]
-            if place.seccomp:
+            if refusals:
                 handed.append(os.memfd_create("seccomp"))
-                os.pwrite(handed[-1], place.seccomp, 0)
+                os.pwrite(handed[-1], refusals, 0)
                 options += ["--seccomp", str(handed[-1])]
             # The shell joins the groups before anything forks.
             join = "".join(f"echo 0 >{shlex.quote(entry)};" for entry in self._group.entries())

@@ -6,7 +6,7 @@ import stat
 import subprocess
 from typing import Any
 
-from . import cgroups, seccomp, system
+from . import cgroups, system
 from .watch import Watcher
 
 # Every machine has this folder, anyone may enter it, and the keeper has no use for it. A private tmpfs over it gives
@@ -34,7 +34,6 @@ class Place:
         os.symlink(settings["cache"], "c")
         self.cgroup_parents = cgroups.find_parents()
         self.watcher = Watcher()
-        self.seccomp = seccomp.program()
         self.sizes_tmpfs = b"--size" in subprocess.run([self.bwrap, "--help"], capture_output=True, check=False).stdout
 
     def make_folder(self, path: str) -> None:

@@ -8,8 +8,6 @@ import contextlib
 import ctypes
 import errno
 import os
-import queue
-import select
 import stat
 import threading
 from collections.abc import Callable, Iterator
@@ -21,17 +19,11 @@ _MAX_DEPTH = 100  # Each level holds two descriptors.
 
 
 class Renames:
-    """Serves the calling thread and all that it starts, until the last of them has ended."""
+    """Those of one sandbox, whose overlay is `root`."""
 
     def __init__(self, root: int) -> None:
         self.busy = threading.Lock()
         self._root = os.dup(root)
-        listener: queue.Queue[int | None] = queue.Queue()
-        threading.Thread(target=self._serve, args=(listener,), daemon=True).start()  # First, or it would be held too.
-        try:
-            listener.put(system.hold_calls(seccomp.renames_program()))
-        except OSError:  # The machine's own container may have the only listener that the kernel allows.
-            listener.put(None)
 
     def release(self) -> None:
         """Let go of the overlay, so that it can be unmounted."""
@@ -39,18 +31,9 @@ class Renames:
             os.close(self._root)
             self._root = -1
 
-    def _serve(self, installed: queue.Queue[int | None]) -> None:
-        if (listener := installed.get()) is None:
-            return
-        events = select.poll()
-        events.register(listener, select.POLLIN)
-        while events.poll()[0][1] & select.POLLIN:
-            with contextlib.suppress(OSError):  # The caller was killed.
-                call = system.next_call(listener)
-                with self.busy, contextlib.suppress(OSError, OverflowError):
-                    self._prepare(listener, call)
-                system.let_through(listener, call)
-        os.close(listener)
+    def prepare(self, listener: int, call: system.HeldCall) -> None:
+        with self.busy, contextlib.suppress(OSError, OverflowError):
+            self._prepare(listener, call)
 
     def _prepare(self, listener: int, call: system.HeldCall) -> None:
         above, name = os.path.split(_source(call).rstrip("/"))

@@ -66,8 +66,8 @@ def hold_calls(program: bytes) -> int:
 
 
 def next_call(listener: int) -> HeldCall:
-    fcntl.ioctl(listener, _RECEIVE, answer := bytearray(_NOTIFICATION.size))
-    key, pid, _, number, _, _, *arguments = _NOTIFICATION.unpack(answer)
+    fcntl.ioctl(listener, _RECEIVE, data := bytearray(_NOTIFICATION.size))
+    key, pid, _, number, _, _, *arguments = _NOTIFICATION.unpack(data)
     return HeldCall(key, pid, number, arguments)
 
 
@@ -75,8 +75,9 @@ def require_waiting(listener: int, call: HeldCall) -> None:
     fcntl.ioctl(listener, _IS_VALID, struct.pack("Q", call.id))
 
 
-def let_through(listener: int, call: HeldCall) -> None:
-    fcntl.ioctl(listener, _SEND, struct.pack("QqiI", call.id, 0, 0, _CONTINUE))
+def answer(listener: int, call: HeldCall, error: int) -> None:
+    """End the call with this error. With 0, the kernel carries it out."""
+    fcntl.ioctl(listener, _SEND, struct.pack("QqiI", call.id, 0, -error, 0 if error else _CONTINUE))
 
 
 def inotify_open() -> int:

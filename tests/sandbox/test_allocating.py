@@ -1,0 +1,87 @@
+"""`fallocate` works, in memory and on disk, and the disk limit holds against it."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from envdeploy.sandbox.protocol import Resources
+
+LIMIT = Resources(disk_mb=40, shm_mb=20)
+native = pytest.mark.parametrize("backend", ["native"], indirect=True)
+
+
+def megabytes(shell):
+    return int(shell.out("du -sm /srv | cut -f1"))
+
+
+def test_it_works_within_the_limits(start):
+    shell = start(resources=LIMIT)
+    for path in ("/dev/shm/ring", "/srv/file"):
+        assert shell.out(f"fallocate -l 15M {path} && du -m {path} | cut -f1") == "15"
+    assert shell.out("fallocate -l 30M /srv/file && stat -c %s /srv/file") == str(30 << 20)
+    assert shell.out("fallocate --punch-hole -l 20M /srv/file && du -m /srv/file | cut -f1") == "10"
+    assert shell.fails("fallocate -l 15M /dev/shm/more")
+    assert shell.fails("fallocate -l 100M /srv/huge")
+    assert megabytes(shell) <= 11
+
+
+def test_many_files_hit_the_limit_in_a_step_too_short_to_have_written_them(start):
+    shell = start(resources=Resources(disk_mb=1000))
+    said = shell.run("fallocate -l 900M /srv/a; fallocate -l 900M /srv/b", 60).stderr.text()
+    assert "disk limit of 1000 MB" in said or "Disk quota exceeded" in said
+    assert shell.out("rm /srv/*; fallocate -l 900M /srv/c && echo made") == "made"
+
+
+def test_space_past_a_files_end_is_not_kept_beyond_the_limit(start):
+    shell = start(resources=LIMIT)
+    if shell.sandbox.disk_folder is None:
+        pytest.skip("the engine's disk is not this machine's")
+    for _ in range(2):
+        said = shell.run("echo kept >'/srv/a b'; fallocate --keep-size -l 2G '/srv/a b'", 60).stderr.text()
+        assert "disk limit of 40 MB" in said or "Disk quota exceeded" in said
+        assert (megabytes(shell), shell.out("cat /srv/*")) == (1, "kept")
+
+
+@native
+@pytest.mark.parametrize(
+    "filler",
+    [
+        "for i in {0..19}; do fallocate --keep-size -o $((i * 15))M -l 15M /srv/a; done",
+        "for i in {0..19}; do fallocate -l 15M /srv/$i; done",
+    ],
+)
+def test_the_native_backend_refuses_what_does_not_fit(start, filler):
+    shell = start(resources=LIMIT)
+    assert "Disk quota exceeded" in shell.run(f"touch /srv/a; {filler}", 60).stderr.text()
+    assert megabytes(shell) <= 40
+
+
+@native
+def test_a_snapshots_files_count_and_shared_memory_does_not(start):
+    shell = start(resources=LIMIT)
+    shell.out("fallocate -l 30M /srv/a")
+    fork = start(shell.snapshot(), resources=LIMIT)
+    assert fork.fails("fallocate -l 15M /srv/b")
+    assert not fork.fails("fallocate -l 15M /dev/shm/b")
+
+
+UNDER_A_LISTENER = """
+import struct, sys
+from envdeploy import DeployEnv
+from envdeploy.sandbox.native.keeper import system
+
+listener = system.hold_calls(struct.pack("HBBI", 0x06, 0, 0, 0x7FFF0000))
+with DeployEnv(sys.argv[1], backend="native", tokenizer="bytes") as env:
+    env.reset()
+    print(env.step("for size in 64M 65M 4097M; do fallocate -l $size /dev/shm/a; echo $?; done")[0]["stdout"])
+"""
+
+
+@native
+def test_where_the_keeper_cannot_hold_calls_only_small_ones_pass(backend, toy):
+    if os.getuid():
+        pytest.skip("taking the listener needs root")
+    done = subprocess.run([sys.executable, "-c", UNDER_A_LISTENER, toy], capture_output=True, text=True)
+    assert done.stdout.split() == ["0", "1", "1"], done.stderr
