@@ -27,6 +27,7 @@ from envdeploy.sandbox.docker.reserved import Reserved
 from envdeploy.sandbox.protocol import CAPABILITIES, MAX_FILE_BYTES, Firewall, Layer, Spec
 
 _FOLDER, _LINK, _PERMISSIONS = 1 << 31, 1 << 27, 0o777 | 1 << 23 | 1 << 22 | 1 << 20  # Bits of Go's file modes.
+_NO_GPUS = ("could not select device driver", "failed to discover GPU vendor", "unresolvable CDI devices")
 
 
 class DockerSandbox:
@@ -51,13 +52,16 @@ class DockerSandbox:
             self._unsure, self._should_run = True, False
             with contextlib.suppress(Refused), self._engine.api() as api:
                 api.kill(container)
-        if self._supervisor or (self._layer and self._layer.is_live):
+        is_untouched = not (self._supervisor or (self._layer and self._layer.is_live))
+        if not is_untouched:
             self._check_accounts()
         try:
             self._supervisor = Supervisor(channel_on(self._engine.start(container)))
         except Refused as refusal:
-            if self.spec.resources.gpus and "device driver" in refusal.reason:
-                raise Unsupported("Docker cannot pass GPUs here. Install the NVIDIA Container Toolkit.") from None
+            # NVIDIA's hooks fail in many words, and an agent's files can make them. An untouched image cannot.
+            if self.spec.resources.gpus and (is_untouched or any(words in refusal.reason for words in _NO_GPUS)):
+                remedy = "Install or mend the NVIDIA Container Toolkit."
+                raise Unsupported(f"Docker cannot pass GPUs here: {refusal.reason}. {remedy}") from None
             raise NoResponse(refusal.reason) from None
         self._should_run = True
         self._supervisor.tell(f"untouched={self._untouched_before()}\n{script('docker/probes.bash')}")
