@@ -39,7 +39,7 @@ def diagnose() -> list[Finding]:
         if name == "native":
             findings.append(_open_network())
     findings.append(Finding("image cpu", True, "is built" if built else "will be built by the first episode"))
-    gpus = sum(name.isdigit() for name in devices.gpu_names())
+    gpus = len(devices.find_gpus())
     findings.append(
         Finding("GPUs", True, f"{gpus} found" if gpus else "none found, so tasks that need one are skipped")
     )

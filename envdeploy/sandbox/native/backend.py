@@ -12,12 +12,16 @@ from filelock import FileLock
 from envdeploy.errors import SetupError, UsageError
 from envdeploy.sandbox import devices
 from envdeploy.sandbox.archives import archive_of, digest
+from envdeploy.sandbox.cdi import GpuAccess
+from envdeploy.sandbox.control.supervisor import PATH
 from envdeploy.sandbox.images import oci
 from envdeploy.sandbox.native.keeper_client import KeeperClient, KeeperError
 from envdeploy.sandbox.native.sandbox import NativeSandbox
 from envdeploy.sandbox.native.stack import LiveFolder, Stack
 from envdeploy.sandbox.owner import Owner
 from envdeploy.sandbox.protocol import HOSTNAME, Image, Layer, Sandbox, Spec
+from envdeploy.sandbox.shell.session import Session
+from envdeploy.sandbox.shell.state import ShellState
 
 # Filesystems that cannot hold an overlay's layers, or files of other user ids.
 _UNFIT = ("nfs", "cifs", "smb", "lustre", "gpfs", "ceph", "beegfs", "fuse", "9p", "virtiofs", "overlay", "vfat", "afs")
@@ -31,6 +35,7 @@ _SYSTEM = {
     "etc/resolv.conf": b"nameserver 10.0.2.3\n",
 }
 _SYSTEM_KEY = "system-1"
+_DRIVER = "driver-"
 
 
 def filesystem_of(folder: Path) -> str:
@@ -82,7 +87,7 @@ class NativeBackend:
 
         def fill(key: str) -> None:
             stack = _stack(make())
-            below.write_text(" ".join(stack.cached))
+            below.write_text(" ".join(_without_driver(stack)))
             sources = [folder.path for folder in stack.live] or [f"c/{self._unpack('empty', lambda: archive_of({}))}"]
             self.link.call("copy", key=key, sources=sources)
 
@@ -101,8 +106,7 @@ class NativeBackend:
         if spec.resources.gpus:
             access = devices.gpu_access(spec.resources.gpus)
             nodes += access.nodes
-            if (driver := self._driver(access)) not in stack.cached:
-                stack = Stack((*stack.cached, driver), stack.live)
+            stack = Stack(self._with_driver(_without_driver(stack), access), stack.live)
         return NativeSandbox(self.link, stack, spec, nodes)
 
     def unenforced(self) -> list[str]:
@@ -119,7 +123,20 @@ class NativeBackend:
     def _root(self, key: str) -> Stack:
         return Stack((key, self._unpack(_SYSTEM_KEY, lambda: archive_of(_SYSTEM))))
 
-    def _driver(self, access: devices.GpuAccess) -> str:
+    def _with_driver(self, cached: tuple[str, ...], access: GpuAccess) -> tuple[str, ...]:
+        """Two more layers: the driver's files, and the image's loader cache once it knows them."""
+        stack = Stack((*cached, self._driver(access)))
+
+        def link() -> Layer:
+            with Session(self.create(stack, Spec()), ShellState("/", {"PATH": PATH})) as session:
+                # Links first: libcuda.so points to one of them, and is not listed while it dangles.
+                if (done := session.run("ldconfig -N && ldconfig", 600)).exit_code:
+                    raise SetupError(f"An image needs ldconfig to use a GPU, and that failed: {done.stderr.text()}")
+                return session.snapshot()
+
+        return (*stack.cached, _stack(self.keep(f"{_DRIVER}{digest(stack.id)}", link)).cached[-1])
+
+    def _driver(self, access: GpuAccess) -> str:
         versions = [(host, inside, os.stat(host).st_mtime_ns) for host, inside in access.files]
 
         def fill(key: str) -> None:
@@ -127,7 +144,7 @@ class NativeBackend:
                 access.write_driver(Path(file.name))
                 self.link.call("unpack", key=key, whiteouts=False, fds=[file.fileno()])
 
-        return self._once(f"driver-{digest(repr((versions, access.links)))}", fill)
+        return self._once(f"{_DRIVER}files-{digest(repr((versions, access.links)))}", fill)
 
     def _unpack(self, key: str, archive: Callable[[], Path]) -> str:
         def fill(key: str) -> None:
@@ -148,6 +165,11 @@ class NativeBackend:
                     except KeeperError as error:
                         raise SetupError(f"Cannot make a layer in {self._cache}. {error}") from error
         return key
+
+
+def _without_driver(stack: Stack) -> tuple[str, ...]:
+    """A cached layer outlives the host's driver, and may serve other hosts."""
+    return tuple(key for key in stack.cached if not key.startswith(_DRIVER))
 
 
 def _stack(layer: Layer) -> Stack:

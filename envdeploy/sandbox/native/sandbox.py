@@ -25,7 +25,14 @@ _ISOLATION = [
     *("--tmpfs", "/sys", "--ro-bind-try", "/sys/devices/system/cpu", "/sys/devices/system/cpu"),
 ]
 _PATH_MAX = 4095
-_GPU_MODULES = ("/sys/module/nvidia", "/sys/module/nvidia_uvm")
+_PCI_BUSES = "/sys/class/pci_bus"
+_FOR_GPUS = ("/sys/module/nvidia", "/sys/module/nvidia_uvm", "/sys/devices/system/node", "/sys/bus/pci", _PCI_BUSES)
+
+
+def _gpu_folders() -> list[str]:
+    """The driver looks for its modules, and NCCL for the way from each GPU to the others and to a processor."""
+    bridges = {bus.resolve().parent.parent for bus in Path(_PCI_BUSES).glob("*")}
+    return [*_FOR_GPUS, *sorted(str(each) for each in bridges if bridges.isdisjoint(each.parents))]
 
 
 class NativeSandbox:
@@ -128,9 +135,10 @@ class NativeSandbox:
     def _arguments(self) -> list[str]:
         spec = self.spec
         network = ["--ro-bind-try", *["/etc/resolv.conf"] * 2] if spec.network == "build" else ["--unshare-net"]
-        modules = [word for path in _GPU_MODULES if spec.resources.gpus for word in ("--ro-bind-try", path, path)]
+        shown = _gpu_folders() if spec.resources.gpus else []
+        hardware = [word for path in shown for word in ("--ro-bind-try", path, path)]
         become = ["chroot", f"--userspec={spec.user}", "/"] if spec.user else []
-        return [*_ISOLATION, *network, *modules, "--", *become, *COMMAND]
+        return [*_ISOLATION, *network, *hardware, "--", *become, *COMMAND]
 
     def _connect(self, box: Connection) -> None:
         if self.spec.gateway:
