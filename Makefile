@@ -6,9 +6,9 @@ unexport PYTHONDONTWRITEBYTECODE
 # Runs a command with a Docker engine: the machine's own, or else one started for it, if that is possible.
 WITH_DOCKER := $(BIN)/python -m tests.engine
 
-.PHONY: demo setup trainers test test-all lint harnesses rootless cgroup2 install-check lower-bounds audit census census-hard soak \
-	load bench bench-cache bench-vector bench-episodes bench-event-loop bench-harbor bench-learning bench-baselines \
-	bench-small-model
+.PHONY: demo setup trainers test test-all lint harnesses rootless cgroup2 install-check lower-bounds audit census \
+	census-hard soak load bench bench-cache bench-vector bench-episodes bench-event-loop bench-harbor bench-learning \
+	bench-baselines gpu bench-small-model
 
 demo: setup
 	$(BIN)/envdeploy run emcee --agent oracle
@@ -41,6 +41,11 @@ lint: setup
 
 harnesses: setup
 	$(BIN)/python -m tests.venvs
+
+# Real episodes on this machine's first NVIDIA GPU. The first run builds the cuda image and installs PyTorch in it.
+gpu: setup
+	nvidia-smi -L
+	$(BIN)/pytest tests/sandbox/test_gpu.py $(ARGS)
 
 rootless: setup
 	bash tests/platforms/rootless.sh $(ARGS)
