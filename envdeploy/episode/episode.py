@@ -8,9 +8,11 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from envdeploy.episode.actions.editing import apply_patch, describe
-from envdeploy.episode.actions.parsing import BadAction, Patch, Shell, Submit, parse_action
+from envdeploy.episode.actions.editing import SandboxFiles
+from envdeploy.episode.actions.parsing import Patch, Shell, Submit, parse_action
 from envdeploy.episode.actions.patches import FileChange
+from envdeploy.episode.actions.patches.writing import apply_patch, describe
+from envdeploy.episode.actions.refusal import BadAction
 from envdeploy.episode.history import Exchange, HeldLayer, Progress, Snapshot
 from envdeploy.episode.observations.output import bytes_worth_keeping
 from envdeploy.episode.options import Options, Settings
@@ -195,7 +197,7 @@ class LiveEpisode:
                     keep = bytes_worth_keeping(self.settings.output_tokens)
                     return Effect(action, self.session.run(action.command, timeout, keep))
                 case Patch():
-                    changes = apply_patch(self.session, action.diff, self.setup.workspace)
+                    changes = apply_patch(SandboxFiles(self.session), action.diff, self.setup.workspace)
                     summary = describe(changes, self.setup.workspace).encode(errors="replace")
                     return Effect(action, Completed(0, Output(summary)), changes)
                 case Submit():
@@ -233,10 +235,8 @@ class LiveEpisode:
         report = self._cache_report()
         if not report or not (report.notices or report.misses):
             return effect
-        stderr = effect.completed.stderr
-        for notice in report.notices:  # Clients hide what a proxy tells them.
-            stderr = stderr.with_line(notice if notice.startswith("envdeploy") else f"envdeploy: {notice}")
-        return replace(effect, completed=replace(effect.completed, stderr=stderr), cache_misses=report.misses)
+        # Clients hide what a proxy tells them.
+        return replace(effect, completed=effect.completed.with_notes(report.notices), cache_misses=report.misses)
 
     def _files_changed(self, *, hurry: bool) -> bool:
         changed = self.session.sandbox.changed(hurry=hurry)

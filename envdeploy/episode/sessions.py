@@ -2,16 +2,19 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 from envdeploy.episode.task_setup import TaskSetup
 from envdeploy.packages import Lease
 from envdeploy.sandbox.protocol import Layer, Spec
+from envdeploy.sandbox.shell.agent import AgentSession
 from envdeploy.sandbox.shell.session import Session
 from envdeploy.sandbox.shell.state import ShellState
 
 
-def agent_session(setup: TaskSetup, layer: Layer, state: ShellState, lease: Lease | None) -> Session:
-    return Session(setup.backend.create(layer, setup.online_spec(lease, setup.user)), state)
+def agent_session(setup: TaskSetup, layer: Layer, state: ShellState, lease: Lease | None) -> AgentSession:
+    sandbox = setup.backend.create(layer, setup.online_spec(lease, setup.user))
+    return AgentSession(sandbox, state, goes_on=state is not setup.state, reads_bashrc=setup.reads_bashrc)
 
 
 @contextlib.contextmanager
@@ -22,13 +25,11 @@ def untouched_session(setup: TaskSetup) -> Iterator[Session]:
 
 
 def verifier_session(setup: TaskSetup, layer: Layer) -> Session:
-    return _offline(
-        setup, layer, Spec(resources=setup.resources, user=setup.user, folders={"verifier": setup.verifier})
-    )
+    return _offline(setup, layer, replace(setup.offline_spec(setup.user), folders={"verifier": setup.verifier}))
 
 
 def offline_session(setup: TaskSetup, layer: Layer) -> Session:
-    return _offline(setup, layer, Spec(resources=setup.resources, user=setup.user))
+    return _offline(setup, layer, setup.offline_spec(setup.user))
 
 
 def judge_session(setup: TaskSetup) -> Session:

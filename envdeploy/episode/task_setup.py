@@ -2,10 +2,12 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from envdeploy import packages
+from envdeploy.episode.actions.editing import patch_command
 from envdeploy.errors import Fault, SetupError, TaskError, UsageError
 from envdeploy.sandbox import firewall
 from envdeploy.sandbox.accounts import Account, find_account
@@ -18,6 +20,7 @@ from envdeploy.sandbox.images.recipes import Access, apt_sources, find_recipe, g
 from envdeploy.sandbox.protocol import Backend, Firewall, Gateway, Image, Layer, Resources, Spec
 from envdeploy.sandbox.shell.session import Session
 from envdeploy.sandbox.shell.state import ShellState
+from envdeploy.sandbox.sudo import becoming, may_sudo, sudo_front, sudo_settings
 from envdeploy.tasks import Milestone, Network, Task, check_files, task_hash, workspace_archive
 from envdeploy.tasks.comparison import Values
 from envdeploy.tasks.names import own_names
@@ -36,10 +39,13 @@ _VARIABLES = {
     "DEBIAN_FRONTEND": "noninteractive",
     "GIT_TERMINAL_PROMPT": "0",
     "PYTHONUNBUFFERED": "1",  # Or a command that times out would lose what it printed.
+    "TAR_OPTIONS": "--no-same-owner",  # A sandbox may have only 65,536 ids.
 }
 
 
 class TaskSetup:
+    reads_bashrc = True
+
     def __init__(self, task: Task, backend: Backend, network: Network, gpu_ids: Sequence[str] | None) -> None:
         if task.releases == "latest" and network == "open":
             raise UsageError(f'{task.name} has releases = "latest", which only the cache keeps to. Leave out network.')
@@ -63,6 +69,7 @@ class TaskSetup:
         self.base_variables = {**_VARIABLES, **self.image.variables}
         self._clients = packages.client_settings(network)
         self._account: Account | None = None
+        self._become: tuple[str, ...] = ()
         self.state = self._root_state = ShellState(
             self.workspace, self.base_variables | self._clients.variables | task.env
         )
@@ -89,6 +96,9 @@ class TaskSetup:
             if self._account is None:
                 self._find_user(layer)
             assert self._account
+            if self._become:
+                front = archive_of(sudo_front())
+                layer = self.backend.cached(digest(front.name), front.absolute, layer)
             # A live check's files are put in place by the user, who cannot make a folder in /.
             owned = [quote(self.workspace)] * self._makes_workspace + ["/verifier"] * (self.task.verify == "live")
             if names := " ".join(owned):
@@ -123,7 +133,11 @@ class TaskSetup:
 
     def online_spec(self, lease: packages.Lease | None, user: str | None) -> Spec:
         gateway = Gateway(packages.ADDRESS[1], lease, self._toolbox) if lease else None
-        return Spec(self._firewall if self.network == "open" else "none", gateway, self.resources, user)
+        network = self._firewall if self.network == "open" else None
+        return replace(self.offline_spec(user), network=network or "none", gateway=gateway)
+
+    def offline_spec(self, user: str | None) -> Spec:
+        return Spec(resources=self.resources, user=user, become=self._become if user else ())
 
     @cached_property
     def _firewall(self) -> Firewall:
@@ -165,6 +179,7 @@ class TaskSetup:
         account = self._account = find_account(self.backend, layer, str(self._user_name))
         if account is None:
             raise TaskError(f"{self.task.folder / 'task.toml'}: user: the image has no user {self._user_name!r}.")
+        self._become = becoming(account) if may_sudo(self.backend, layer, account) else ()
         variables = {**self.state.variables, "HOME": account.home, "USER": account.name} | self.task.env
         self.state = ShellState(self.state.cwd, variables)
 
@@ -180,7 +195,8 @@ class TaskSetup:
         source = self._source_archive()
         is_empty = not self.task.source and self._makes_workspace
         files = dict(self._clients.files) | ({f"{self.workspace}/": b""} if is_empty else {})
-        return [archive for archive in (source, archive_of(files) if files else None) if archive]
+        files |= dict([patch_command()]) | sudo_settings([*_VARIABLES, *self._clients.variables])
+        return [archive for archive in (source, archive_of(files)) if archive]
 
     def _after(self, layer: Layer, script: str) -> Layer:
         """The files once root has run a script. That happens once, and the result is cached."""

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from shlex import quote
 
-from envdeploy.episode.actions.parsing import MAX_ACTION_BYTES
+from envdeploy.episode.actions.refusal import MAX_ACTION_BYTES
 from envdeploy.errors import UsageError
 from envdeploy.importers.task_writer import Content, Draft
 

@@ -19,12 +19,14 @@ def digest(*parts: str | bytes) -> str:
 
 
 def tar_bytes(entries: Iterable[tuple[str, bytes]], mode: int = 0o644) -> bytes:
-    """An archive of these files. A name that ends in a slash is a folder."""
+    """An archive of these files. A name that ends in a slash is a folder, and a script is executable."""
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as archive:
         for name, content in entries:
             entry = tarfile.TarInfo(name.strip("/"))
             entry.mtime, entry.size, entry.mode = 1_700_000_000, len(content), mode
+            if content.startswith(b"#!"):
+                entry.mode |= 0o111
             if name.endswith("/"):
                 entry.type, entry.mode = tarfile.DIRTYPE, 0o755
             archive.addfile(entry, io.BytesIO(content))

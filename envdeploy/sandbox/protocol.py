@@ -90,6 +90,8 @@ class Spec:
     user: str | None = None
     # Top-level folders that replace whatever the layer has there: name -> relative path -> content.
     folders: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)
+    # A command line with which root becomes `user`, in place of the backend's way, which drops all capabilities.
+    become: tuple[str, ...] = ()
 
 
 class Sandbox(Protocol):

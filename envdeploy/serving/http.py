@@ -18,7 +18,7 @@ from typing import Any
 from aiohttp import WSCloseCode, WSMsgType, web
 from aiohttp.typedefs import Handler, Middleware
 
-from envdeploy.episode.actions.parsing import MAX_ACTION_BYTES
+from envdeploy.episode.actions.refusal import MAX_ACTION_BYTES
 from envdeploy.errors import SetupError, UsageError
 from envdeploy.rollouts.storage.redaction import known_secrets
 from envdeploy.serving.openenv import SCHEMAS, Message, Offering, OpenEnvPlayer, error_message

@@ -11,6 +11,6 @@ END
 
 # Debian 12 holds pip at 23.0.1, and the version of pip decides how old projects fail.
 apt-get update
-apt-get install -y build-essential ca-certificates curl git procps tmux \
+apt-get install -y build-essential ca-certificates curl git procps sudo tmux unzip wget \
   python3 python3-dev python3-pip python3-venv python-is-python3
 rm -f /usr/lib/python3*/EXTERNALLY-MANAGED /var/cache/apt/archives/*.deb

@@ -1,52 +1,62 @@
-"""Applying a patch to a sandbox: whole, or not at all."""
+"""The two ways in which a patch reaches a sandbox's files: from the host as an action, and inside as a command."""
 
-import contextlib
+import functools
+import io
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
-from envdeploy.episode.actions.parsing import BadAction
-from envdeploy.episode.actions.patches import FileChange, plan_patch
-from envdeploy.sandbox.shell.files import check_writable, copy_mode, missing_folder, remove, set_executable, write_file
+from envdeploy.sandbox.shell import files
 from envdeploy.sandbox.shell.session import Session
 
-
-def apply_patch(session: Session, diff: str, workspace: str) -> tuple[FileChange, ...]:
-    """Raises BadAction, with every file as it was."""
-
-    def read(path: str) -> bytes | None:
-        try:
-            return session.sandbox.read_file(path)
-        except FileNotFoundError:
-            return None
-
-    changes = plan_patch(diff, read, workspace)
-    with contextlib.ExitStack() as undo:
-        try:
-            check_writable(session, [change.path for change in changes if change.after is not None])
-            for change in changes:
-                made = missing_folder(session, change.path) if change.before is None else None
-                undo.callback(_restore, session, made or change.path, change.before)
-                if change.after is None:
-                    remove(session, change.path)
-                    continue
-                write_file(session, change.path, change.after)
-                if change.renamed_from and change.executable is None:
-                    copy_mode(session, change.renamed_from, change.path)
-            for change in changes:  # Last, since undoing restores content only.
-                if change.executable is not None and change.after is not None:
-                    set_executable(session, change.path, change.executable)
-        except OSError as error:
-            raise BadAction(f"The patch was not applied. {error}") from None
-        undo.pop_all()
-    return tuple(changes)
+# The shell stops reading at `exit`, and Python finds an archive at the end of any file.
+_LAUNCHER = b"""#!/bin/sh
+for python in /usr/bin/python3 /opt/conda/bin/python python3; do
+  $python -ISc 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null && exec $python -ISB "$0" "$@"
+done
+echo "apply_patch: this command needs Python 3.10 or later. Send the patch by itself, as an action." >&2
+exit 127
+"""
+_MAIN = "from envdeploy.episode.actions.patches.command import main\nmain()\n"
 
 
-def describe(changes: tuple[FileChange, ...], workspace: str) -> str:
-    verbs = {(True, False): "created", (False, True): "deleted"}
-    return "".join(
-        f"{verbs.get((each.before is None, each.after is None), 'patched')} {each.path.removeprefix(workspace + '/')}\n"
-        for each in changes
-    )
+@dataclass(frozen=True)
+class SandboxFiles:
+    session: Session
+
+    def read(self, path: str) -> bytes:
+        return self.session.sandbox.read_file(path)
+
+    def write(self, path: str, content: bytes) -> None:
+        files.write_file(self.session, path, content)
+
+    def remove(self, path: str) -> None:
+        files.remove(self.session, path)
+
+    def copy_mode(self, source: str, target: str) -> None:
+        files.copy_mode(self.session, source, target)
+
+    def set_executable(self, path: str, executable: bool) -> None:
+        files.set_executable(self.session, path, executable)
+
+    def check_writable(self, paths: Sequence[str]) -> None:
+        files.check_writable(self.session, paths)
+
+    def missing_folder(self, path: str) -> str | None:
+        return files.missing_folder(self.session, path)
 
 
-def _restore(session: Session, path: str, content: bytes | None) -> None:
-    with contextlib.suppress(OSError):
-        remove(session, path) if content is None else write_file(session, path, content)
+@functools.cache
+def patch_command() -> tuple[str, bytes]:
+    """The path and content of `apply_patch`: one program, made of the very modules that apply a patch action."""
+    here = Path(__file__).parent
+    top = here.parents[2]
+    modules = [top / "envdeploy" / "errors.py", here / "refusal.py", *sorted(here.glob("patches/*.py"))]
+    texts = {f"{folder.relative_to(top)}/__init__.py": "" for folder in (here, *here.parents[:2])}
+    texts |= {str(module.relative_to(top)): module.read_text(encoding="utf-8") for module in modules}
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, text in {**texts, "__main__.py": _MAIN}.items():
+            archive.writestr(zipfile.ZipInfo(name), text)  # With no date, the same code gives the same layer.
+    return "/usr/local/bin/apply_patch", _LAUNCHER + buffer.getvalue()

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, Self
 
-from envdeploy.errors import EnvDeployError, UsageError
+from envdeploy.episode.actions.refusal import BadAction, check_text
+from envdeploy.errors import UsageError
 
-MAX_ACTION_BYTES = 4 * 1024 * 1024
 # A judge gets the submission in one environment variable, and Linux allows each 128 kB.
 MAX_SUBMISSION_BYTES = 64 * 1024
 MAX_SUBMISSION_DEPTH = 32
@@ -28,10 +28,6 @@ _PATCH = re.compile(
     re.VERBOSE,
 )
 _SUBMIT = re.compile(_OPENING + r"submit\s*+(?:(?:`{3,}+|~{3,}+)(?:json)?\s*+)?(?=[{\[]|\Z)")
-
-
-class BadAction(EnvDeployError):
-    """An action that cannot be taken. The agent reads the message in stderr."""
 
 
 class Shell(str):
@@ -96,18 +92,6 @@ def parse_action(action: object) -> Shell | Patch | Submit:
     if match := _SUBMIT.match(action):
         return _submission(action[match.end() :].rstrip().rstrip("`~"))
     return Patch(action) if _PATCH.match(action) else Shell(action)
-
-
-def check_text(action: str) -> None:
-    """Refuse text that cannot be handed to a sandbox."""
-    try:
-        too_long = len(action) > MAX_ACTION_BYTES or len(action.encode()) > MAX_ACTION_BYTES
-    except UnicodeEncodeError as error:
-        raise BadAction(f"The action is not valid Unicode: character {error.start + 1} is a lone surrogate.") from None
-    if too_long:
-        raise BadAction("The action is larger than 4 MB. Split it into several steps.")
-    if "\0" in action:
-        raise BadAction("The action contains a NUL character. To write one, use printf '\\0'.")
 
 
 def _submission(text: str) -> Submit:

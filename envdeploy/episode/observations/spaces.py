@@ -10,7 +10,7 @@ from gymnasium import spaces
 from gymnasium.vector.utils import create_shared_memory, read_from_shared_memory, write_to_shared_memory
 from numpy.typing import NDArray
 
-from envdeploy.episode.actions.parsing import MAX_ACTION_BYTES
+from envdeploy.episode.actions.refusal import MAX_ACTION_BYTES
 
 MAX_TEXT = 131_072
 MAX_STEPS = 100_000

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from shlex import quote
 
+from envdeploy.episode.actions.editing import patch_command
 from envdeploy.episode.task_setup import image_apt_sources
 from envdeploy.errors import TaskError, UsageError
 from envdeploy.packages import client_settings
@@ -15,13 +16,20 @@ from envdeploy.rollouts.storage.episodes import Episode
 from envdeploy.rollouts.storage.store import distinct_stems, read_episode
 from envdeploy.sandbox.images.dockerfile_text import env_lines, quoted
 from envdeploy.sandbox.images.recipes import find_recipe
+from envdeploy.sandbox.sudo import sudo_settings
 from envdeploy.tasks import Task, load, task_hash, workspace_archive
 from envdeploy.writing import make_folder
 
 _HEADING = "# Exported by envdeploy"
 _CONTEXT = "deployment"
 _INSIDE = "/opt/envdeploy"
-_UNATTENDED = {"DEBIAN_FRONTEND": "noninteractive", "GIT_TERMINAL_PROMPT": "0", "USER": "root", "SHELL": "/bin/bash"}
+_UNATTENDED = {
+    "DEBIAN_FRONTEND": "noninteractive",
+    "GIT_TERMINAL_PROMPT": "0",
+    "USER": "root",
+    "SHELL": "/bin/bash",
+    "TAR_OPTIONS": "--no-same-owner",
+}
 
 
 def export_dockerfiles(episodes: Iterable[tuple[Path, Episode]], out: Path, moved: Sequence[Task] = ()) -> list[Path]:
@@ -90,7 +98,7 @@ def _base(episode: Episode, task: Task, context: Path) -> list[str]:
     recipe = find_recipe(task.image)
     base, steps = recipe.unrolled() if recipe else (task.image, ())
     settings = client_settings("open", to_publish=True)
-    for path, content in settings.files.items():
+    for path, content in (settings.files | sudo_settings([*_UNATTENDED, *settings.variables])).items():
         _put(context / "host" / path.lstrip("/"), content)
     exports = "".join(f"export {name}={quote(value)}\n" for name, value in (_UNATTENDED | settings.variables).items())
     _put(context / "host" / _INSIDE.lstrip("/") / "host.sh", exports)
@@ -141,9 +149,13 @@ def _deployment(episode: Episode, task: Task, context: Path) -> list[str]:
     as_user = []
     if task.user:
         as_user = [f"RUN chown -hR {quote(task.user)} {_INSIDE} {quote(task.workspace)}", f"USER {task.user}"]
+    command, program = patch_command()
+    _put(context / "apply_patch", program)
     return [
         "",
         "# The agent's steps.",
+        f"COPY {_CONTEXT}/apply_patch {command}",
+        f"RUN chmod 755 {command}",
         f"COPY {_CONTEXT}/replay/ {_INSIDE}/",
         *as_user,
         "ARG STRICT=1",

@@ -24,9 +24,18 @@ __save() {
 
 __restore='unset $(compgen -e); . "$__here/state"'
 
+# Only an interactive shell gets through most ~/.bashrc files, so one is asked what they define.
+__startup='unset PWD OLDPWD SHLVL; unalias rm cp mv; { export -p; declare -f; alias -p; } >"$0"'
+
+# --shell STATUS: the variables of a shell that ended with a failure win over those of ~/.bashrc.
 if [ "$1" = --shell ]; then
+  __status=$2
   set --
   eval "$__restore"
+  : >|"$__here/startup"
+  timeout -s KILL 10 "$BASH" -ic "$__startup" "$__here/startup" 60<&- 61>&- &>/dev/null
+  . "$__here/startup" 2>/dev/null
+  ((__status == 0)) || . "$__here/state"
   trap __save EXIT
   while IFS= read -r __step <&60 && [[ $__step ]]; do
     . "$__step" 60<&- 61>&-
@@ -68,7 +77,7 @@ __run() {
   local start=$SECONDS status pid earlier=()
   if [[ -z $__shell ]]; then
     set -m
-    "$BASH" "$0" --shell </dev/null &
+    "$BASH" "$0" --shell "$__last" </dev/null &
     __shell=$!
     set +m
   fi
@@ -91,7 +100,7 @@ __run() {
   return "$status"
 }
 
-__seconds=$1 __strict=$2 __shell=
+__seconds=$1 __strict=$2 __shell= __last=0
 . "$__here/host.sh"
 declare -A __before
 for __name in $(compgen -e); do __before[$__name]=${!__name}; done
@@ -107,8 +116,10 @@ for __step in "$__here"/steps/*.sh; do
   [ -e "$__step" ] || continue
   __let_jobs_run "$(cat "${__step%.sh}.pause" 2>/dev/null || echo 0)" 0
   echo "== step ${__step##*/}"
-  __run "$__step" && continue
-  echo "== exit code $?"
+  __run "$__step"
+  __last=$?
+  ((__last)) || continue
+  echo "== exit code $__last"
   if [[ $__strict != 0 && $__step != *.failed.sh ]]; then
     echo "This step worked in the episode. Mend or delete it, or build with --build-arg STRICT=0 to go on." >&2
     echo >&60
@@ -124,4 +135,4 @@ for __name in $(compgen -e); do
   case $__name in PWD | OLDPWD | SHLVL | _) continue ;; esac
   [ "${__before[$__name]-unset}" = "${!__name}" ] || printf 'export %s=%q\n' "$__name" "${!__name}"
 done >|"$__here/environment.sh"
-"$__rm" -f "$__here/state"
+"$__rm" -f "$__here/state" "$__here/startup"

@@ -204,8 +204,9 @@ class DockerSandbox:
                 self._relay = self._relays.take(self.spec.gateway)
             if isinstance(self.spec.network, Firewall) and not self._fence:
                 self._fence = Fence(self._engine, self.spec.network)
+            user = "0:0" if self.spec.become else self.spec.user or "0:0"
             self._container = self._engine.create(
-                self._layer.tag, list(COMMAND), user=self.spec.user or "0:0", **self._host_options()
+                self._layer.tag, [*self.spec.become, *COMMAND], user=user, **self._host_options()
             )
             if self.spec.folders:
                 # A file by the same name comes first, since the engine then deletes whatever the layer has there.

@@ -137,7 +137,7 @@ class NativeSandbox:
         network = ["--ro-bind-try", *["/etc/resolv.conf"] * 2] if spec.network == "build" else ["--unshare-net"]
         shown = _gpu_folders() if spec.resources.gpus else []
         hardware = [word for path in shown for word in ("--ro-bind-try", path, path)]
-        become = ["chroot", f"--userspec={spec.user}", "/"] if spec.user else []
+        become = spec.become or (("chroot", f"--userspec={spec.user}", "/") if spec.user else ())
         return [*_ISOLATION, *network, *hardware, "--", *become, *COMMAND]
 
     def _connect(self, box: Connection) -> None:

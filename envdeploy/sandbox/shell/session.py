@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -35,8 +35,14 @@ class Completed:
     seconds: float = 0.0
     waited: float = 0.0
 
+    def with_notes(self, notes: Iterable[str]) -> "Completed":
+        stderr = self.stderr
+        for note in notes:
+            stderr = stderr.with_line(note if note.startswith("envdeploy") else f"envdeploy: {note}")
+        return self if stderr is self.stderr else replace(self, stderr=stderr)
 
-class _ShellEnded(Exception):
+
+class ShellEnded(Exception):
     def __init__(self, status: int | None) -> None:
         self.status = status  # None if it was gone before the command reached it.
 
@@ -53,6 +59,7 @@ class Session:
         self._step = 0
         self._status = 0
         self._counts: dict[str, int] = {}
+        self._notes: list[str] = []  # For the next result.
         disk_limit = sandbox.spec.resources.disk_mb << 20
         self._quota = Quota(disk_limit, sandbox.disk_used, self._kill_processes, sandbox.disk_folder)
 
@@ -84,7 +91,7 @@ class Session:
 
     def run(self, command: str, timeout: float, keep: int = 1 << 16) -> Completed:
         """Run a command in the shell, keeping `keep` bytes at each end of each stream."""
-        notes: list[str] = []
+        notes = self._notes
         clock, status, timed_out = self._new_clock(), NO_SHELL, False
         supervisor = None
         try:
@@ -97,7 +104,7 @@ class Session:
                     finished = self._source(supervisor, command, _STREAMS, timeout, clock)
                     timed_out = finished is None
                     status = self._interrupt(supervisor) if finished is None else finished
-                except _ShellEnded as ended:
+                except ShellEnded as ended:
                     self._has_shell = False
                     if ended.status is None and not attempt:
                         continue
@@ -123,10 +130,8 @@ class Session:
         if timed_out:
             status, seconds = TIMED_OUT, timeout
             notes.append(f"The command passed its time limit of {timeout:.4g} s, and its processes were killed.")
-        for note in notes:
-            stderr = stderr.with_line(f"envdeploy: {note}")
         self._status = status
-        return Completed(status, stdout, stderr, timed_out, min(seconds, timeout), waited)
+        return self._with_notes(Completed(status, stdout, stderr, timed_out, min(seconds, timeout), waited))
 
     def execute(
         self, command: str, *, cwd: str, variables: Mapping[str, str], timeout: float, keep: int, stdin: str = ""
@@ -162,6 +167,10 @@ class Session:
                 self._ensure_supervisor()
         return layer
 
+    def _with_notes(self, done: Completed) -> Completed:
+        notes, self._notes = self._notes, []
+        return done.with_notes(notes)
+
     def _ensure_supervisor(self) -> Supervisor:
         if self._supervisor is None or self._supervisor.closed:
             self._has_shell, self._counts = False, {}
@@ -172,19 +181,22 @@ class Session:
     def _ensure_shell(self) -> Supervisor:
         supervisor = self._ensure_supervisor()
         if not self._has_shell:
-            dump, self._dump = self._dump, None
-            restore = self.state.script() if dump is None else f"cd -- {quote(self.state.cwd)}\n{dump}"
-            supervisor.tell("spawn")
-            try:
-                if (
-                    self._source(supervisor, f"{script('shell/shell.bash')}\n{restore}", _NO_STREAMS, ANSWER_SECONDS)
-                    is None
-                ):
-                    raise NoResponse("bash does not answer")
-            except _ShellEnded:
-                raise NoResponse("bash or a library that it needs is broken") from None
+            self._start_shell(supervisor)
             self._has_shell = True
         return supervisor
+
+    def _start_shell(self, supervisor: Supervisor) -> None:
+        dump, self._dump = self._dump, None
+        restore = self.state.script() if dump is None else f"cd -- {quote(self.state.cwd)}\n{dump}"
+        supervisor.tell("spawn")
+        try:
+            if self._source_quietly(supervisor, f"{script('shell/shell.bash')}\n{restore}", ANSWER_SECONDS) is None:
+                raise NoResponse("bash does not answer")
+        except ShellEnded:
+            raise NoResponse("bash or a library that it needs is broken") from None
+
+    def _source_quietly(self, supervisor: Supervisor, text: str, timeout: float) -> int | None:
+        return self._source(supervisor, text, _NO_STREAMS, timeout)
 
     def _new_clock(self) -> Clock:
         return Clock(self.sandbox.spec.resources.cpus)
@@ -213,7 +225,7 @@ class Session:
                 word = frame[len(done) :]
                 status = int(word) & 0xFF if word.isdigit() and len(word) < 4 else None
                 if frame.startswith(ended) or status is None:
-                    raise _ShellEnded(status)
+                    raise ShellEnded(status)
                 return status
             clock.hear(frame or b"")
             if clock.is_past(timeout):
@@ -229,7 +241,7 @@ class Session:
             if self._await(supervisor, grace, self._new_clock()) is not None:
                 return TIMED_OUT
         supervisor.tell("interrupt KILL")
-        raise _ShellEnded(TIMED_OUT)
+        raise ShellEnded(TIMED_OUT)
 
     def _read_state(self, supervisor: Supervisor) -> None:
         answer = supervisor.ask("say_state;say L;say_jobs")
@@ -262,13 +274,13 @@ class Session:
             if supervisor.ask("say_busy"):
                 return False
             if self._has_shell:
-                if self._source(supervisor, DUMP, _NO_STREAMS, 2) is None:
+                if self._source_quietly(supervisor, DUMP, 2) is None:
                     self._interrupt(supervisor)
                     return False
                 # Left to end by itself, the shell would run its EXIT trap on the files that are being sealed.
                 dump = supervisor.ask('say_lines </proc/1/fd/8; kill -KILL "$shell"; wait "$shell"')
                 self._dump = dump.decode(errors="surrogateescape")
-        except _ShellEnded:
+        except ShellEnded:
             self._has_shell = False
         except NoResponse:
             self._give_up()

@@ -5,7 +5,8 @@ import pickle
 import numpy as np
 import pytest
 
-from envdeploy.episode.actions.parsing import MAX_ACTION_BYTES, BadAction, Patch, Shell, Submit, parse_action
+from envdeploy.episode.actions.parsing import Patch, Shell, Submit, parse_action
+from envdeploy.episode.actions.refusal import MAX_ACTION_BYTES, BadAction
 from envdeploy.errors import UsageError
 
 DIFF = "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n"

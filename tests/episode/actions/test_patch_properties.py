@@ -9,8 +9,9 @@ import subprocess
 
 import pytest
 
-from envdeploy.episode.actions.parsing import BadAction, Patch, parse_action
+from envdeploy.episode.actions.parsing import Patch, parse_action
 from envdeploy.episode.actions.patches import plan_patch
+from envdeploy.episode.actions.refusal import BadAction
 
 SEEDS = 2  # Raise it for a longer hunt.
 # Few and repeated, and many of them like a patch's own syntax.

@@ -2,8 +2,9 @@
 
 import pytest
 
-from envdeploy.episode.actions.parsing import BadAction, Patch, parse_action
+from envdeploy.episode.actions.parsing import Patch, parse_action
 from envdeploy.episode.actions.patches import FileChange, plan_patch
+from envdeploy.episode.actions.refusal import BadAction
 
 TWINS = "def f():\n    x = 0\n    return 1\n\n\ndef g():\n    x = 0\n    return 1\n"
 F_CHANGED = TWINS.replace("return 1", "return 2", 1)

@@ -110,6 +110,21 @@ def test_jobs_are_awaited_as_in_the_episode_and_outlive_a_step_that_is_stopped(m
     assert seen["stdout"].split() == ["0", "a", "7", "b", "800"]
 
 
+def test_the_replay_reads_bashrc_as_the_episode_did(make_env, make_task, toy, tmp_path):
+    steps = [
+        "echo '[[ $- == *i* ]] || return; export FROM=bashrc; show() { echo $FROM >>seen; }' >~/.bashrc; exec bash",
+        "show; export FROM=agent; exit 3",
+        f"show\n{load(toy).solution}",
+    ]
+    with Record(make_env(toy, reward="final"), tmp_path / "run") as env:
+        env.reset()
+        for action in (*steps, "submit"):
+            env.step(action)
+        assert env.unwrapped.read_file("seen") == b"bashrc\nagent\n"
+    env = replaying(make_env, make_task, tmp_path)
+    assert env.step("bash replay.bash 60 1 >/dev/null; cat seen")[0]["stdout"] == "bashrc\nagent\n"
+
+
 def test_names_cannot_become_instructions(solved, tmp_path):
     ((path, episode),) = solved()
     write_episode(path, episode.model_copy(update={"id": "a\nRUN touch /in"}))

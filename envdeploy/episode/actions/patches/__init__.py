@@ -1,4 +1,4 @@
-"""Turning a patch into changes of whole files, without touching any."""
+"""Turning a patch into changes of whole files, and making them."""
 
 from envdeploy.episode.actions.patches.plan import FileChange, plan_patch
 

@@ -3,9 +3,9 @@
 import codecs
 from dataclasses import dataclass, field
 
-from envdeploy.episode.actions.parsing import BadAction
 from envdeploy.episode.actions.patches.locate import LINE_COST, Effort, Locator, Misfit
 from envdeploy.episode.actions.patches.parse import Hunk, Section
+from envdeploy.episode.actions.refusal import BadAction
 
 _BOM = "\ufeff"
 

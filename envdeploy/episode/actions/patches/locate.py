@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate
 
-from envdeploy.episode.actions.parsing import BadAction
 from envdeploy.episode.actions.patches.parse import Hunk, shown
+from envdeploy.episode.actions.refusal import BadAction
 
 _MOST_FITS = 1000
 _SEARCHES_WORTH_AN_INDEX = 20

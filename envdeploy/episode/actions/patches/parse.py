@@ -5,15 +5,15 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from envdeploy.episode.actions.parsing import BadAction
+from envdeploy.episode.actions.refusal import BadAction
 
-_FENCE = re.compile(r"(`{3,}+|~{3,}+)[^`]*+")
-_RANGES = re.compile(r"@@+ *+-(\d{1,12})(?:, ?(\d{1,12}))? *+\+\d{1,12}(?:, ?(\d{1,12}))?(?!\d)")
+_FENCE = re.compile(r"(`{3,}(?!`)|~{3,}(?!~))[^`]*")
+_RANGES = re.compile(r"@@+ *-(\d{1,12})(?:, ?(\d{1,12}))? *\+\d{1,12}(?:, ?(\d{1,12}))?(?!\d)")
 _DIRECTIVE = re.compile(
     r"\*\*\* ?(begin patch|end patch|end of file|add file:|update file:|delete file:|move to:)(.*)", re.IGNORECASE
 )
 _GIT_HEADER = re.compile(r"(new file mode|deleted file mode|new mode|index|(?:rename|copy) (?:from|to)) (.*)")
-_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"')
+_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 _TIMESTAMP = re.compile(r" (?:\d{4}-\d\d-\d\d|\w{3} \w{3} [ \d]\d) \d\d:\d\d:\d\d")
 _EPOCH = re.compile(r"\s(?:1970-01-01|1969-12-31) \d\d:\d\d:00(?:\.0+)?(?: |$)")
 _COMMIT = re.compile(r"(?:From|commit) [0-9a-f]{40}")
@@ -208,7 +208,7 @@ class _Parser:
                 hunk.start = max(int(ranges[1]) - (counts[0] > 0), 0)
                 hunk.anchors.clear()
                 line = line[ranges.end() :]
-            elif re.match(r"@@ *+(?:-\S++ \+\S++|\.\.\.|…) *+@@", line):
+            elif re.match(r"@@ *(?:-\S+ \+\S+(?!\S)|\.\.\.|…) *@@", line):
                 line = line[2:].partition("@@")[2]
             if anchor := line.strip().removeprefix("@@").removesuffix("@@").strip():
                 hunk.anchors.append(anchor)

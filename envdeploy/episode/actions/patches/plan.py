@@ -4,10 +4,10 @@ import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from envdeploy.episode.actions.parsing import BadAction, check_text
 from envdeploy.episode.actions.patches.apply import apply_hunks
 from envdeploy.episode.actions.patches.locate import Effort
 from envdeploy.episode.actions.patches.parse import Section, parse_patch, shown
+from envdeploy.episode.actions.refusal import BadAction, check_text
 
 # Each file is a round trip to the sandbox.
 MAX_FILES = 2000
@@ -27,13 +27,16 @@ class FileChange:
     renamed_from: str | None = None
 
 
-def plan_patch(diff: str, read: Callable[[str], bytes | None], workspace: str) -> list[FileChange]:
+def plan_patch(
+    diff: str, read: Callable[[str], bytes | None], workspace: str, *, confined: bool = True
+) -> list[FileChange]:
     """Every change that `diff` makes, one for each path, in the order to make them. Raises `BadAction`.
 
-    `read` gives the content at an absolute path, or None if there is no such file.
+    `read` gives the content at an absolute path, or None if there is no such file. Unless `confined`, paths may
+    lead out of the workspace.
     """
     check_text(diff)
-    plan = _Planner(read, posixpath.normpath(workspace))
+    plan = _Planner(read, posixpath.normpath(workspace), confined)
     for section in parse_patch(diff):
         plan.add(section)
     return plan.changes()
@@ -45,9 +48,10 @@ def _folders(path: str) -> Iterator[str]:
 
 
 class _Planner:
-    def __init__(self, read: Callable[[str], bytes | None], workspace: str) -> None:
+    def __init__(self, read: Callable[[str], bytes | None], workspace: str, confined: bool) -> None:
         self._read = read
         self._root = workspace.rstrip("/") + "/"
+        self._bound = self._root if confined else "/"
         self._files: dict[str, FileChange] = {}
         self._effort = Effort()
         self._under_a_file: set[str] = set()
@@ -152,8 +156,8 @@ class _Planner:
 
     def _absolute(self, name: str) -> str:
         path = self._join(name)
-        if not path.startswith(self._root) or path == self._root:
-            raise BadAction(f"{shown(name)}: a patch can only change files under {self._root}. Use a shell command.")
+        if not path.startswith(self._bound) or path == self._bound:
+            raise BadAction(f"{shown(name)}: a patch can only change files under {self._bound}. Use a shell command.")
         if name.endswith("/") or "\0" in name:
             raise BadAction(f"{shown(name)!r} is not a name that a file can have.")
         if len(path.encode()) > 4000 or any(len(part.encode()) > 255 for part in path.split("/")):

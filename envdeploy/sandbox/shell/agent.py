@@ -1,0 +1,66 @@
+"""The agent's own shell, which starts as a person's does."""
+
+import contextlib
+
+from envdeploy.sandbox.control.supervisor import NoResponse, Supervisor
+from envdeploy.sandbox.protocol import Sandbox
+from envdeploy.sandbox.shell.session import Completed, Session, ShellEnded
+from envdeploy.sandbox.shell.state import ShellState
+
+_STARTUP_SECONDS = 10
+# Some images make rm, cp and mv ask, and the end of the input is a no.
+_STARTUP = r"""{
+[[ ! -f /etc/bash.bashrc ]] || \builtin source /etc/bash.bashrc
+[[ ! -f ~/.bashrc ]] || \builtin source ~/.bashrc
+\builtin unalias rm cp mv || \builtin :
+}"""
+
+
+class AgentSession(Session):
+    """Each new shell reads the startup files. One that `goes_on` from another sandbox keeps just its variables."""
+
+    def __init__(self, sandbox: Sandbox, state: ShellState, *, goes_on: bool, reads_bashrc: bool) -> None:
+        super().__init__(sandbox, state)
+        self._goes_on = goes_on
+        self._reads_bashrc = reads_bashrc
+
+    def run(self, command: str, timeout: float, keep: int = 1 << 16) -> Completed:
+        done = super().run(command, timeout, keep)
+        if not self._has_shell and done.exit_code == 0:  # What the next one exports belongs to this step.
+            with contextlib.suppress(NoResponse):
+                self.start()
+        return self._with_notes(done)
+
+    def renew(self) -> dict[str, str]:
+        self._reads_bashrc = False
+        return super().renew()
+
+    def _start_shell(self, supervisor: Supervisor) -> None:
+        is_whole, before = self._dump is not None, self.state
+        super()._start_shell(supervisor)
+        if is_whole or not self._reads_bashrc:
+            return
+        try:
+            self._quota.watch()
+            self._prepare(supervisor, _STARTUP)
+            if (wanted := self._after_startup(before)) != self.state:
+                unwanted = " ".join(self.state.variables.keys() - wanted.variables.keys())
+                self._prepare(supervisor, f"\\builtin unset -v {unwanted}\n{wanted.script()}")
+        except ShellEnded:
+            self.state = before
+            super()._start_shell(supervisor)
+            self._notes.append(f"~/.bashrc ended the shell or took over {_STARTUP_SECONDS} s, so it was left out.")
+        self._goes_on = False
+
+    def _after_startup(self, before: ShellState) -> ShellState:
+        """`exit` and `exec bash` ask for what ~/.bashrc sets. A shell that died must not lose an active environment."""
+        if self._goes_on:
+            return before
+        kept = before.variables if self._status else {}
+        return ShellState(before.cwd, {**self.state.variables, **kept})
+
+    def _prepare(self, supervisor: Supervisor, text: str) -> None:
+        if self._source_quietly(supervisor, text, _STARTUP_SECONDS) is None:
+            supervisor.tell("interrupt KILL")
+            raise ShellEnded(None)
+        self._read_state(supervisor)
