@@ -9,6 +9,7 @@ from pathlib import Path
 from shlex import quote
 from typing import Any
 
+from envdeploy.episode.actions.editing import patch_command
 from envdeploy.episode.task_setup import build_access, image_apt_sources
 from envdeploy.errors import UsageError
 from envdeploy.importers.hidden import script
@@ -22,7 +23,13 @@ from envdeploy.tasks.exported import SUBMISSION_FILE, VARIABLES_FILE
 from envdeploy.tasks.recording import read_recording
 
 _SAVE_VARIABLES = f"export -p >{VARIABLES_FILE}"
-_VARIABLES = {"LANG": "C.UTF-8", "DEBIAN_FRONTEND": "noninteractive", "GIT_TERMINAL_PROMPT": "0"}
+_VARIABLES = {
+    "LANG": "C.UTF-8",
+    "DEBIAN_FRONTEND": "noninteractive",
+    "GIT_TERMINAL_PROMPT": "0",
+    "TAR_OPTIONS": "--no-same-owner",
+}
+_READ_STARTUP = "for file in /etc/bash.bashrc ~/.bashrc; do [[ ! -f $file ]] || source $file; done"
 _ABOUT_VARIABLES = f"""
 The checks run in a new shell. If they need variables that you exported, such as those of an activated environment,
 save these last with `{_SAVE_VARIABLES}`.
@@ -71,7 +78,9 @@ def _draft(task: Task, self_contained: bool, hints: bool) -> Draft:
     )
     if task.solution is not None:
         draft.files["solution/reference.sh"] = task.solution
-        draft.files["solution/solve.sh"] = f"#!/bin/bash\nsource /solution/reference.sh\n{_SAVE_VARIABLES}\n"
+        draft.files["solution/solve.sh"] = (
+            f"#!/bin/bash\n{_READ_STARTUP}\nsource /solution/reference.sh\n{_SAVE_VARIABLES}\n"
+        )
     if task.network == "packages":
         draft.notes.append("Harbor has no package cache, so the network is public and as_of hides no release.")
     if task.network == "packages" and task.releases == "latest":
@@ -155,6 +164,8 @@ def _environment(task: Task, self_contained: bool) -> dict[str, Content]:
             map(quote, ["/verifier", "/judge", *[task.workspace] * (task.workspace not in ("/", "image"))])
         )
         lines.append(f"RUN mkdir -p {owned} && chown -R {quote(task.user)} {owned}")
+    command, files["environment/apply_patch"] = patch_command()
+    lines += [f"COPY apply_patch {command}", f"RUN chmod 755 {command}"]
     lines += ["", "# The tests need it.", "RUN python3 -c 'import sys; assert sys.version_info >= (3, 8)'"]
     return files | {"environment/Dockerfile": "\n".join(lines) + "\n"}
 

@@ -38,6 +38,8 @@ _MAX_SUBMISSION = 1 << 16
 class _RootSetup(TaskSetup):
     """The sandbox starts as root, so that each command can become its own user. Checks keep the task's user."""
 
+    reads_bashrc = False
+
     def online_spec(self, lease: Lease | None, user: str | None) -> Spec:
         return super().online_spec(lease, None)
 
@@ -145,7 +147,9 @@ def _launch(
         variables |= {"HOME": account.home, "USER": account.name} if user else {}
         # Without the chmod, the user could not open /dev/stdout.
         who = quote(f"{name}:{group}" if group else account.name)
-        become = f"chmod 666 /proc/self/fd/3 /proc/self/fd/4 4>&2; chroot --userspec={who} / "
+        with_sudo = setup.offline_spec(setup.user).become if account.name == setup.user and not group else ()
+        how = " ".join(map(quote, with_sudo)) or f"chroot --userspec={who} /"
+        become = f"chmod 666 /proc/self/fd/3 /proc/self/fd/4 4>&2; {how} "
     elif setup.user:
         variables |= {"HOME": "/root", "USER": "root"}
     script = f"cd -- {quote(cwd or setup.workspace)} || exit\nbash=$BASH\n"

@@ -48,6 +48,13 @@ def test_each_command_has_its_own_shell_user_and_variables(episode, wait):
             wait(episode.run("true", **arguments))
 
 
+def test_only_a_user_whom_the_image_allows_has_sudo(start, make_task, wait):
+    prepare = "useradd vm; useradd guest; echo 'vm ALL=(ALL) NOPASSWD:ALL' >/etc/sudoers.d/vm"
+    episode = start(make_task('format = 1\nnetwork = "none"\nuser = "vm"\n', {"prepare.sh": prepare}))
+    assert wait(episode.run("id -un; sudo id -un")).stdout.text() == "vm\nroot\n"
+    assert wait(episode.run("id -un; sudo id -un", user="guest")).stdout.text() == "guest\n"
+
+
 def test_commands_overlap_jobs_last_and_a_cancelled_command_ends(episode, wait):
     async def play():
         await episode.run("sleep 999 & echo $! >job")
