@@ -14,6 +14,7 @@ from envdeploy.episode.actions.patches import FileChange
 from envdeploy.episode.actions.patches.writing import apply_patch, describe
 from envdeploy.episode.actions.refusal import BadAction
 from envdeploy.episode.history import Exchange, HeldLayer, Progress, Snapshot
+from envdeploy.episode.observations.explanations import explain
 from envdeploy.episode.observations.output import bytes_worth_keeping
 from envdeploy.episode.options import Options, Settings
 from envdeploy.episode.scoring.checks import Check
@@ -195,7 +196,8 @@ class LiveEpisode:
                 case Shell():
                     timeout = min(self.settings.command_timeout, seconds)
                     keep = bytes_worth_keeping(self.settings.output_tokens)
-                    return Effect(action, self.session.run(action.command, timeout, keep))
+                    done = self.session.run(action.command, timeout, keep)
+                    return Effect(action, explain(done, action.command, self.session, self.setup))
                 case Patch():
                     changes = apply_patch(SandboxFiles(self.session), action.diff, self.setup.workspace)
                     summary = describe(changes, self.setup.workspace).encode(errors="replace")

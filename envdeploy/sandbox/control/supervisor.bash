@@ -81,16 +81,17 @@ say_load() {
   say "$word $ready ${everywhere%/*} $ticks"
 }
 
-# Sets the arrays parent and condition, by process id. A program's name may hold any character.
+# Sets the arrays parent and condition, by process id, and counts threads. A program's name may hold any character.
 survey() {
   local folder line
-  parent=() condition=()
+  parent=() condition=() threads=0
   for folder in /proc/[0-9]*; do
     line=
     IFS= read -r -d '' line <"$folder/stat"
     [[ $line ]] || continue
     set -- ${line##*) }
     condition[${folder#/proc/}]=$1 parent[${folder#/proc/}]=$2
+    ((threads += ${18}))
   done
 }
 
@@ -110,19 +111,48 @@ resume() {
   kill -CONT $pids
 }
 
-# Kill what the current command started, but not what descends from the jobs of earlier ones.
-interrupt() {
+# Sets the array own to what the current command started, but not what descends from the jobs of earlier ones.
+survey_own() {
   local pid ancestor old=()
   for pid in "${earlier[@]}"; do old[${pid#/proc/}]=1; done
-  pause
-  kill -"$1" "$shell"
   survey
+  own=()
   for pid in "${!parent[@]}"; do
     ancestor=$pid
     while [[ $ancestor -gt 1 && ! ${old[ancestor]} ]]; do ancestor=${parent[ancestor]:-0}; done
-    [[ ! ${old[pid]} && ($ancestor -le 1 || $ancestor == "$shell") ]] && kill -KILL "$pid"
+    [[ ! ${old[pid]} && ($ancestor -le 1 || $ancestor == "$shell") ]] && own+=("$pid")
   done
+}
+
+# interrupt SIGNAL: send that to the shell, and kill the command's processes.
+interrupt() {
+  pause
+  kill -"$1" "$shell"
+  survey_own
+  kill -KILL "${own[@]}"
   resume
+}
+
+# flush MODE PROCESS_LIMIT PROGRAM: start buffers.py on the command's processes, as $flusher. Some kernels let only an
+# ancestor open a process's memory. Near the limit nothing is started, since a fork that fails would end this process.
+flush() {
+  local pid memory opened=() python=/usr/bin/python3
+  flusher=
+  survey_own
+  ((${#own[@]} && threads < $2 * 3 / 4)) || return
+  [[ $1 == end ]] && kill -STOP "$shell"
+  for pid in "${own[@]:0:200}"; do exec {memory}<>"/proc/$pid/mem" && opened+=("$pid:$memory"); done
+  [[ -x $python ]] || python=python3
+  "$python" -ISBc "$3" "$1" "${opened[@]}" <&7 &
+  flusher=$!
+  for memory in "${opened[@]#*:}"; do exec {memory}>&-; done
+}
+
+# Text that no pipe holds goes to a file without a name, which leaves nothing behind.
+say_shm_full() {
+  local TMPDIR=/dev/shm filler
+  printf -v filler %70000s
+  true <<<"$filler" || say L1
 }
 
 say_state() {

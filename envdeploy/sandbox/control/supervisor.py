@@ -20,6 +20,7 @@ ANSWER_SECONDS = 15.0
 _MAX_FRAME = 4096
 _MAX_ANSWER = 16 << 20
 _MAX_UNREAD_FRAMES = 1000
+_MAX_ENDINGS = 16
 
 
 class NoResponse(Exception):
@@ -69,6 +70,7 @@ class Supervisor:
         end, ends_left = b"E%d" % self._questions, 2
         deadline = time.monotonic() + timeout
         answer = bytearray()
+        endings: list[bytes] = []  # A command may end meanwhile.
         while ends_left:
             frame = self.frame(deadline)
             if frame is None or time.monotonic() > deadline + timeout:  # Forged lines may never stop coming.
@@ -77,6 +79,11 @@ class Supervisor:
                 ends_left -= 1
             elif frame.startswith((b"L", b"B")) and len(answer) < _MAX_ANSWER:
                 answer += frame[1:] + b"\n" if frame.startswith(b"L") else unquote_to_bytes(frame[1:])
+            elif frame.startswith((b"D", b"X")) and len(endings) < _MAX_ENDINGS:
+                endings.append(frame)
+        if endings:
+            with self._reading:
+                self._frames.extendleft(reversed(endings))
         return bytes(answer)
 
     def frame(self, deadline: float) -> bytes | None:

@@ -1,12 +1,15 @@
-"""The agent's own shell, which starts as a person's does."""
+"""The agent's own shell, which starts as a person's does, and shows what a command printed before it was stopped."""
 
 import contextlib
+import time
+from typing import Literal
 
-from envdeploy.sandbox.control.supervisor import NoResponse, Supervisor
+from envdeploy.sandbox.control.supervisor import NoResponse, Supervisor, quote, script
 from envdeploy.sandbox.protocol import Sandbox
 from envdeploy.sandbox.shell.session import Completed, Session, ShellEnded
 from envdeploy.sandbox.shell.state import ShellState
 
+_FLUSH_SECONDS = 6
 _STARTUP_SECONDS = 10
 # Some images make rm, cp and mv ask, and the end of the input is a no.
 _STARTUP = r"""{
@@ -64,3 +67,14 @@ class AgentSession(Session):
             supervisor.tell("interrupt KILL")
             raise ShellEnded(None)
         self._read_state(supervisor)
+
+    def _interrupt(self, supervisor: Supervisor) -> int:
+        self._flush(supervisor, "end")
+        return super()._interrupt(supervisor)
+
+    def _flush(self, supervisor: Supervisor, mode: Literal["peek", "end"]) -> None:
+        """Without a terminal, the C library holds output back until it has some kilobytes."""
+        supervisor.tell(f"flush {mode} {self.sandbox.spec.resources.processes} {quote(script('shell/buffers.py'))}")
+        deadline = time.monotonic() + _FLUSH_SECONDS
+        while supervisor.ask('kill -0 "$flusher" && say L1') and time.monotonic() < deadline:
+            time.sleep(0.005)
