@@ -115,7 +115,8 @@ class DeployEnv(gym.Env[Observation, str]):
         observation = self._observe(episode, effect.completed)
         info = self._inform(episode, false_claim=false_claim, timed_out=effect.completed.timed_out, fault=fault)
         kept = info | {"stages": info["stages"].copy()}
-        episode.history.append(Exchange(effect.action, dict(observation), reward, kept, cost, effect.changes))
+        command = episode.session.running, effect.completed.reply
+        episode.history.append(Exchange(effect.action, dict(observation), reward, kept, cost, effect.changes, *command))
         return observation, reward, terminated, truncated, info
 
     def close(self) -> None:

@@ -77,7 +77,9 @@ class LiveEpisode:
             self._lease = setup.lease()
             if self._lease:
                 undo.callback(self._lease.close)
-            self.session = undo.enter_context(agent_session(setup, layer, state, self._lease))
+            self.session = undo.enter_context(
+                agent_session(setup, layer, state, self._lease, interactive=settings.interactive)
+            )
             self._disk = DiskSpace(self.session)
             try:
                 self.session.start()
@@ -90,7 +92,10 @@ class LiveEpisode:
                     raise Fault(f"The sandbox of {self.task.name} does not start: {no_response}") from None
             if isinstance(start, BrokenStart):
                 self._refresh_tree()
-            elif not isinstance(start, Snapshot):
+            elif isinstance(start, Snapshot):
+                # The agent's next action is meant for that command, and must not be run as one.
+                self.session.running = settings.interactive and start.history[-1].running
+            else:
                 self.tree = setup.first_tree or ""
                 if not self.tree:
                     self._refresh_tree()
@@ -196,7 +201,7 @@ class LiveEpisode:
                 case Shell():
                     timeout = min(self.settings.command_timeout, seconds)
                     keep = bytes_worth_keeping(self.settings.output_tokens)
-                    done = self.session.run(action.command, timeout, keep)
+                    done = self.session.act(action.command, timeout, keep)
                     return Effect(action, explain(done, action.command, self.session, self.setup))
                 case Patch():
                     changes = apply_patch(SandboxFiles(self.session), action.diff, self.setup.workspace)

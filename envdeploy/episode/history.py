@@ -27,7 +27,10 @@ class StepCost:
 
 @dataclass(frozen=True)
 class Exchange:
-    """One step, or with `action` None the reset."""
+    """One step, or with `action` None the reset.
+
+    `running` says that a command went on after it. A step that replied to one has in `reply` what it sent as input.
+    """
 
     action: str | None
     observation: Mapping[str, Any]
@@ -35,6 +38,8 @@ class Exchange:
     info: Mapping[str, Any]
     cost: StepCost = StepCost()
     changes: tuple[FileChange, ...] = ()
+    running: bool = False
+    reply: str | None = None
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ class Options(BaseModel):
     max_steps: Annotated[int, Field(gt=0, le=MAX_STEPS)] | None = None
     max_seconds: _Seconds | None = None
     command_timeout: _Seconds | None = None
+    interactive: bool = False
     output_tokens: Annotated[int, Field(gt=0)] = 2000
     tokenizer: str = "auto"
     step_cost: _Cost = 0.0

@@ -8,13 +8,17 @@ from envdeploy.episode.task_setup import TaskSetup
 from envdeploy.packages import Lease
 from envdeploy.sandbox.protocol import Layer, Spec
 from envdeploy.sandbox.shell.agent import AgentSession
+from envdeploy.sandbox.shell.interactive import InteractiveSession
 from envdeploy.sandbox.shell.session import Session
 from envdeploy.sandbox.shell.state import ShellState
 
 
-def agent_session(setup: TaskSetup, layer: Layer, state: ShellState, lease: Lease | None) -> AgentSession:
+def agent_session(
+    setup: TaskSetup, layer: Layer, state: ShellState, lease: Lease | None, *, interactive: bool = False
+) -> AgentSession:
     sandbox = setup.backend.create(layer, setup.online_spec(lease, setup.user))
-    return AgentSession(sandbox, state, goes_on=state is not setup.state, reads_bashrc=setup.reads_bashrc)
+    kind = InteractiveSession if interactive else AgentSession
+    return kind(sandbox, state, goes_on=state is not setup.state, reads_bashrc=setup.reads_bashrc)
 
 
 @contextlib.contextmanager

@@ -6,8 +6,8 @@ REMEMBER = "cd /tmp; export KEPT=41; local_too=1"
 
 
 class Terminal:
-    def __init__(self, task, backend, seconds):
-        options = {"reward": "final", "max_steps": 1000, "command_timeout": seconds}
+    def __init__(self, task, backend, seconds, **options):
+        options |= {"reward": "final", "max_steps": 1000, "command_timeout": seconds}
         self.env = gym.make("envdeploy/Deploy-v0", task=task, backend=backend, **options)
 
     def reset(self):

@@ -13,6 +13,7 @@ from envdeploy.cli.commands.run import (
     BreakageKinds,
     Breakages,
     CommandTimeout,
+    Interactive,
     MaxSeconds,
     MaxSteps,
     Network,
@@ -48,6 +49,7 @@ def command(
     max_steps: MaxSteps = None,
     max_seconds: MaxSeconds = None,
     command_timeout: CommandTimeout = None,
+    interactive: Interactive = None,
     output_tokens: OutputTokens = None,
     breakages: Breakages = None,
     breakage_kinds: BreakageKinds = None,
@@ -178,10 +180,10 @@ def _save(folder: Path, episode: "Episode", is_unrecorded: bool) -> bool:
 
 
 def _script(steps: Sequence["Step"]) -> str:
-    from envdeploy.rollouts.export.replay import step_script
+    from envdeploy.rollouts.export.replay import step_script, whole_commands
 
     parts = []
-    for step in steps:
+    for step in whole_commands(steps):
         text = step_script(step)
         # A command that failed may still have changed something, so it stays. These would stop or stall the script.
         if text and (step.timed_out or not is_valid_bash(text) or text.split()[:1] in (["exit"], ["exec"])):

@@ -35,6 +35,9 @@ Network = Annotated[str | None, _env("packages, open or none. Default: the task'
 MaxSteps = Annotated[int | None, _env("Steps in an episode. Default: the task's.")]
 MaxSeconds = Annotated[float | None, _env("Seconds for all of an episode's commands. Default: the task's.")]
 CommandTimeout = Annotated[float | None, _env("Seconds for one command. Default: the task's.")]
+Interactive = Annotated[
+    bool | None, _env("A command that outlasts its time goes on, and can be awaited, answered or interrupted.")
+]
 Breakages = Annotated[int | None, _env("Start from the working deployment, broken in this many ways.")]
 BreakageKinds = Annotated[str | None, _env("train (the default), test, all, hard, or names of kinds joined by commas.")]
 OutputTokens = Annotated[int | None, _env("Tokens of a step's output that are shown. Default: 2000.")]
@@ -81,6 +84,7 @@ def command(
     max_steps: MaxSteps = None,
     max_seconds: MaxSeconds = None,
     command_timeout: CommandTimeout = None,
+    interactive: Interactive = None,
     output_tokens: OutputTokens = None,
     tokenizer: Annotated[str | None, _env("A tiktoken encoding, hf:NAME, or auto (the default).")] = None,
     step_cost: Annotated[float | None, _env("Taken off every step's reward. Default: 0.")] = None,

@@ -11,7 +11,7 @@ from envdeploy.episode.actions.editing import patch_command
 from envdeploy.episode.task_setup import image_apt_sources
 from envdeploy.errors import TaskError, UsageError
 from envdeploy.packages import client_settings
-from envdeploy.rollouts.export.replay import step_script
+from envdeploy.rollouts.export.replay import step_script, whole_commands
 from envdeploy.rollouts.storage.episodes import Episode
 from envdeploy.rollouts.storage.store import distinct_stems, read_episode
 from envdeploy.sandbox.images.dockerfile_text import env_lines, quoted
@@ -137,15 +137,18 @@ def _workspace(task: Task, context: Path) -> list[str]:
 def _deployment(episode: Episode, task: Task, context: Path) -> list[str]:
     _put(context / "replay" / "replay.bash", Path(__file__).with_name("replay.bash").read_bytes())
     steps, pause = context / "replay" / "steps", 0.0
-    for number, step in enumerate(episode.steps, start=1):
+    seconds = math.ceil(episode.provenance.options.get("command_timeout") or task.limits.command_seconds)
+    for number, step in enumerate(whole_commands(episode.steps), start=1):
         pause += step.agent_seconds
         if script := step_script(step):
             name = f"{number:06d}{'.failed' if step.exit_code else ''}"
             _put(steps / f"{name}.sh", script)
             _put_pause(steps / f"{name}.pause", pause)
             pause = 0
+            if step.running:
+                needed = step.command_seconds if step.timed_out else max(2 * step.command_seconds, seconds)
+                _put(steps / f"{name}.limit", f"{math.ceil(needed)}\n")
     _put_pause(steps / "end.pause", pause)
-    seconds = math.ceil(episode.provenance.options.get("command_timeout") or task.limits.command_seconds)
     as_user = []
     if task.user:
         as_user = [f"RUN chown -hR {quote(task.user)} {_INSIDE} {quote(task.workspace)}", f"USER {task.user}"]

@@ -57,7 +57,7 @@ def find_pairs(episodes: Iterable[tuple[Path, Episode]]) -> Iterator[Pair]:
 def _add(states: defaultdict[bytes, dict[bytes, Branch]], file: Path, episode: Episode) -> None:
     origin, total = episode.provenance, episode.total_reward
     options = {name: value for name, value in origin.options.items() if name != "backend"}
-    options.setdefault("hints", True)  # Episodes from before that option pair with later ones.
+    options = {"hints": True, "interactive": False} | options  # Episodes from before these pair with later ones.
     state = _digest(b"", [origin.task, origin.task_hash, origin.seed, options])
     for index, step in enumerate(episode.steps):
         following = _digest(state, [step.tool, step.arguments])

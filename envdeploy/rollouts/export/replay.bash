@@ -1,7 +1,8 @@
 # Runs the steps beside this file in order, in one shell, as the episode did. If a step ends that shell, the next one
 # gets its directory, variables, functions and aliases. Leaves what they exported in environment.sh.
 # Usage: replay.bash SECONDS STRICT. SECONDS limits each step. Unless STRICT is 0, a step that worked in the episode
-# must work here. STEP.pause holds the seconds for which the episode's background jobs could run before that step.
+# must work here. STEP.pause holds the seconds for which the episode's background jobs could run before that step,
+# and STEP.limit those of a step with a limit of its own.
 __here=$(cd "$(dirname "$0")" && pwd)
 
 __save() {
@@ -72,7 +73,7 @@ __let_jobs_run() {
   done
 }
 
-# Runs a step, and returns its status. At the time limit, the shell and what that step started are killed.
+# __run STEP SECONDS returns the step's status. At the time limit, the shell and what that step started are killed.
 __run() {
   local start=$SECONDS status pid earlier=()
   if [[ -z $__shell ]]; then
@@ -85,7 +86,7 @@ __run() {
   printf '%s\n' "$1" >&60
   # A read that times out can lose what it has taken, so nothing is read before it is there.
   until read -r -t 0 <&61 && read -r status <&61; do
-    if ((SECONDS - start > __seconds)); then
+    if ((SECONDS - start > $2)); then
       kill -KILL "$__shell"
       __survey
       for pid in "${!__group[@]}"; do [[ ${earlier[pid]} || ${__group[pid]} != "$__shell" ]] || kill -KILL "$pid"; done
@@ -116,7 +117,7 @@ for __step in "$__here"/steps/*.sh; do
   [ -e "$__step" ] || continue
   __let_jobs_run "$(cat "${__step%.sh}.pause" 2>/dev/null || echo 0)" 0
   echo "== step ${__step##*/}"
-  __run "$__step"
+  __run "$__step" "$(cat "${__step%.sh}.limit" 2>/dev/null || echo "$__seconds")"
   __last=$?
   ((__last)) || continue
   echo "== exit code $__last"

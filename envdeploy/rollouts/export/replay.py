@@ -2,9 +2,33 @@
 
 import base64
 import posixpath
+from collections.abc import Iterable
 from shlex import quote
 
 from envdeploy.rollouts.storage.episodes import Step, WrittenFile
+from envdeploy.sandbox.shell.interactive import INTERRUPTED
+
+
+def whole_commands(steps: Iterable[Step]) -> list[Step]:
+    """The steps, with each command that went on and the replies to it made one. If it never ended, it timed out."""
+    whole: list[Step] = []
+    at, command, typed = 0, "", ""
+    for step in steps:
+        if step.reply is None:
+            if step.running and step.tool == "shell" and not step.refused:
+                at, command, typed = len(whole), str(step.arguments["command"]), ""
+                step = step.model_copy(update={"timed_out": True})
+            whole.append(step)
+            continue
+        typed += step.reply
+        ending = {
+            "arguments": {"command": f"{{ {command}\n}} <<<{quote(typed[:-1])}" if typed else command},
+            "exit_code": step.exit_code,
+            "timed_out": step.running or step.exit_code == INTERRUPTED,
+            "command_seconds": whole[at].command_seconds + step.agent_seconds + step.command_seconds,
+        }
+        whole[at] = whole[at].model_copy(update=ending)
+    return whole
 
 
 def step_script(step: Step) -> str:

@@ -85,6 +85,8 @@ class Step(_Value):
     score: float
     milestones: tuple[str, ...] = ()
     timed_out: bool = False
+    running: bool = False  # a command went on after this step
+    reply: str | None = None  # it was a reply to such a command, and this reached that one's input
     refused: bool = False  # the action was not well formed, so nothing ran
     inherited: bool = False  # it was taken before the snapshot that this episode started from
     written: tuple[WrittenFile, ...] = ()

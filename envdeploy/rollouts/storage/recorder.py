@@ -85,6 +85,8 @@ class Recorder:
             "exit_code": int(exchange.observation["exit_code"]),
             "cwd": exchange.observation["cwd"],
             "reward": exchange.reward,
+            "running": exchange.running,
+            "reply": exchange.reply,
             "written": [_written(change) for change in exchange.changes],
             **{name: exchange.info[name] for name in ("score", "milestones", "timed_out")},
             **{name: getattr(exchange.cost, name) for name in ("command_seconds", "check_seconds", "cache_misses")},

@@ -31,7 +31,7 @@ spawn() {
   coproc agent {
     echo 1000 >/proc/self/oom_score_adj
     exec -c -a bash /proc/1/exe --norc --noprofile --noediting +H +o history -i >&7 \
-      3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&- 20>&-
+      3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&- 20>&- 22>&- 23>&-
   }
   shell=$! state=
   set +m

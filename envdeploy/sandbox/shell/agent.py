@@ -2,10 +2,12 @@
 
 import contextlib
 import time
+from collections.abc import Callable
 from typing import Literal
 
 from envdeploy.sandbox.control.supervisor import NoResponse, Supervisor, quote, script
 from envdeploy.sandbox.protocol import Sandbox
+from envdeploy.sandbox.shell.clock import Clock
 from envdeploy.sandbox.shell.session import Completed, Session, ShellEnded
 from envdeploy.sandbox.shell.state import ShellState
 
@@ -27,16 +29,20 @@ class AgentSession(Session):
         self._goes_on = goes_on
         self._reads_bashrc = reads_bashrc
 
-    def run(self, command: str, timeout: float, keep: int = 1 << 16) -> Completed:
-        done = super().run(command, timeout, keep)
-        if not self._has_shell and done.exit_code == 0:  # What the next one exports belongs to this step.
-            with contextlib.suppress(NoResponse):
-                self.start()
-        return self._with_notes(done)
+    def act(self, text: str, timeout: float, keep: int) -> Completed:
+        """Take the agent's shell action."""
+        return self.run(text, timeout, keep)
 
     def renew(self) -> dict[str, str]:
         self._reads_bashrc = False
         return super().renew()
+
+    def _attend(self, work: Callable[[Supervisor, Clock], int | None], timeout: float, keep: int) -> Completed:
+        done = super()._attend(work, timeout, keep)
+        if not self._has_shell and done.exit_code == 0:  # What the next one exports belongs to this step.
+            with contextlib.suppress(NoResponse):
+                self.start()
+        return self._with_notes(done)
 
     def _start_shell(self, supervisor: Supervisor) -> None:
         is_whole, before = self._dump is not None, self.state

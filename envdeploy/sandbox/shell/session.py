@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -16,17 +16,20 @@ from envdeploy.sandbox.shell.state import DUMP, ShellState, parse_state
 
 TIMED_OUT = 124
 NO_SHELL = 127
-_KILLED = 137
+KILLED = 137
 _FILE_TOO_LARGE = 153
-_STREAMS = "</proc/1/fd/7 >|/proc/1/fd/3 2>|/proc/1/fd/4 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-"
-_NO_STREAMS = "</proc/1/fd/7"
+_OUTPUTS = ">|/proc/1/fd/3 2>|/proc/1/fd/4 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-"
+_NO_INPUT = "/proc/1/fd/7"
 # Signal 63 makes the shell interrupt itself, which ends a loop too. A builtin that waits needs a real SIGINT.
 _INTERRUPTS = (("63", 0.5), ("INT", 1.5))
 
 
 @dataclass(frozen=True)
 class Completed:
-    """`seconds` is what counts against a limit. `waited` is the rest of its time, in which others had the cores."""
+    """`seconds` is what counts against a limit. `waited` is the rest of its time, in which others had the cores.
+
+    `reply` is None, unless this was a reply to a running command. Then it is what reached that one's input.
+    """
 
     exit_code: int
     stdout: Output = Output()
@@ -34,6 +37,7 @@ class Completed:
     timed_out: bool = False
     seconds: float = 0.0
     waited: float = 0.0
+    reply: str | None = None
 
     def with_notes(self, notes: Iterable[str]) -> "Completed":
         stderr = self.stderr
@@ -53,6 +57,7 @@ class Session:
     def __init__(self, sandbox: Sandbox, state: ShellState) -> None:
         self.sandbox = sandbox
         self.state = state
+        self.running = False  # A command has outlasted its step.
         self._supervisor: Supervisor | None = None
         self._has_shell = False
         self._dump: str | None = None
@@ -91,6 +96,15 @@ class Session:
 
     def run(self, command: str, timeout: float, keep: int = 1 << 16) -> Completed:
         """Run a command in the shell, keeping `keep` bytes at each end of each stream."""
+
+        def work(supervisor: Supervisor, clock: Clock) -> int | None:
+            self._send(supervisor, command, self._streams(_NO_INPUT))
+            return self._await(supervisor, timeout, clock)
+
+        return self._attend(work, timeout, keep)
+
+    def _attend(self, work: Callable[[Supervisor, Clock], int | None], timeout: float, keep: int) -> Completed:
+        """The result of `work`, which returns a command's status, or None to have it killed for its time."""
         notes = self._notes
         clock, status, timed_out = self._new_clock(), NO_SHELL, False
         supervisor = None
@@ -99,16 +113,16 @@ class Session:
                 supervisor = self._ensure_shell()
                 supervisor.keep(keep)
                 self._quota.watch()
-                clock, status = self._new_clock(), _KILLED
+                clock, status = self._new_clock(), KILLED
                 try:
-                    finished = self._source(supervisor, command, _STREAMS, timeout, clock)
+                    finished = work(supervisor, clock)
                     timed_out = finished is None
                     status = self._interrupt(supervisor) if finished is None else finished
                 except ShellEnded as ended:
                     self._has_shell = False
                     if ended.status is None and not attempt:
                         continue
-                    status = _KILLED if ended.status is None else ended.status
+                    status = KILLED if ended.status is None else ended.status
                     notes.append("The shell ended. The next one keeps its directory and exported variables.")
                 break
             seconds, wall = clock.seconds, clock.wall_seconds
@@ -196,14 +210,16 @@ class Session:
             raise NoResponse("bash or a library that it needs is broken") from None
 
     def _source_quietly(self, supervisor: Supervisor, text: str, timeout: float) -> int | None:
-        return self._source(supervisor, text, _NO_STREAMS, timeout)
+        self._send(supervisor, text, f"<{_NO_INPUT}")
+        return self._await(supervisor, timeout, self._new_clock())
+
+    def _streams(self, stdin: str) -> str:
+        return f"<{stdin} {_OUTPUTS}"
 
     def _new_clock(self) -> Clock:
         return Clock(self.sandbox.spec.resources.cpus)
 
-    def _source(
-        self, supervisor: Supervisor, command: str, streams: str, timeout: float, clock: Clock | None = None
-    ) -> int | None:
+    def _send(self, supervisor: Supervisor, command: str, streams: str) -> None:
         self._step += 1
         # An error or an interrupt makes bash skip the rest of a line, so the end is called from the next one too.
         end = f'\\__ed_end "$?" {self._step} {supervisor.mark}'
@@ -211,10 +227,9 @@ class Session:
         calm = "&&\\builtin :"
         line = f"\\__ed_begin {self._status}{calm};\\builtin source /proc/1/fd/5 {streams}{calm};{end}\n{end}"
         supervisor.tell(f"step={self._step};run {quote(command)} {quote(line)}")
-        return self._await(supervisor, timeout, clock or self._new_clock())
 
-    def _await(self, supervisor: Supervisor, timeout: float, clock: Clock) -> int | None:
-        """The status of the current command, or None if it still runs after `timeout`."""
+    def _await(self, supervisor: Supervisor, timeout: float, clock: Clock, also: str = "") -> int | None:
+        """The status of the current command, or None if it still runs after `timeout`, or the probe `also` says so."""
         pause = 0.01
         done, ended = b"D%d " % self._step, b"X%d " % self._step
         next_probe = time.monotonic() + pause
@@ -228,10 +243,10 @@ class Session:
                     raise ShellEnded(status)
                 return status
             clock.hear(frame or b"")
-            if clock.is_past(timeout):
+            if clock.is_past(timeout) or (also and frame == b"W%d" % self._step):
                 return None
             if (now := time.monotonic()) >= next_probe:
-                supervisor.tell(f"probe\n{clock.question()}")
+                supervisor.tell(f"probe\n{also}\n{clock.question()}")
                 pause = min(2 * pause, 0.25)
                 next_probe = now + min(pause, max(timeout - clock.seconds, 0.02))
 
@@ -245,7 +260,7 @@ class Session:
 
     def _read_state(self, supervisor: Supervisor) -> None:
         answer = supervisor.ask("say_state;say L;say_jobs")
-        supervisor.has_jobs = answer.endswith(b"1\n")
+        supervisor.has_jobs = self.running or answer.endswith(b"1\n")
         if supervisor.has_jobs:
             supervisor.keep_reading()
         else:
@@ -271,7 +286,7 @@ class Session:
         if supervisor is None or supervisor.closed:
             return True
         try:
-            if supervisor.ask("say_busy"):
+            if self.running or supervisor.ask("say_busy"):
                 return False
             if self._has_shell:
                 if self._source_quietly(supervisor, DUMP, 2) is None:

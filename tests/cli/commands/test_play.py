@@ -40,6 +40,14 @@ def test_a_session_becomes_a_solution_that_the_oracle_can_play(cli, task):
     assert cli("run", task, "--agent", "oracle", "--json").json["mean_score"] == 1
 
 
+def test_answers_to_a_prompt_are_saved_with_their_command(cli, task):
+    typed = f"read mode; echo $mode >mode.txt\nfast\n{toy_task.DOWNLOAD}; {toy_task.MEND}\ncat\nC-c\nsubmit\n"
+    ran = cli("play", task, "--save-solution", "--interactive", typed=typed)
+    assert ran.status == 0 and "waiting for input" in ran.out
+    assert "# left out: cat" in (task / "solution.sh").read_text()
+    assert cli("run", task, "--agent", "oracle", "--interactive", "--json").json["mean_score"] == 1
+
+
 def test_a_failed_session_is_kept_as_a_draft_only(cli, task):
     ran = cli("play", task, "--save-solution", typed="echo fast > mode.txt\n")
     assert ran.status == 1

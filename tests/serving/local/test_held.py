@@ -29,6 +29,12 @@ def test_only_observations_are_seen_until_the_limit(toy, tmp_path):
     assert (episode.ending, episode.score, episode.prompt) == ("limit", 0.25, prompt)
 
 
+def test_a_prompt_is_answered_in_the_next_step(toy, tmp_path):
+    name, _ = start(toy, tmp_path, interactive=True, max_steps=2)
+    assert "waiting for input" in step_held(name, "read word; echo got $word")
+    assert step_held(name, "it").startswith("got it\n[exit code 0")
+
+
 def test_an_idle_episode_ends_and_is_stored(toy, tmp_path):
     name, _ = start(toy, tmp_path, idle_seconds=0.1)
     wait_until(lambda: not list(_socket_path(name).parent.glob(f"{name}.*")))
