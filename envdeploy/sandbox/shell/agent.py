@@ -45,13 +45,12 @@ class AgentSession(Session):
         return self._with_notes(done)
 
     def _start_shell(self, supervisor: Supervisor) -> None:
-        is_whole, before = self._dump is not None, self.state
-        super()._start_shell(supervisor)
-        if is_whole or not self._reads_bashrc:
-            return
+        if self._dump is not None or not self._reads_bashrc:
+            return super()._start_shell(supervisor)
+        before = self.state
         try:
             self._quota.watch()
-            self._prepare(supervisor, _STARTUP)
+            self._prepare(supervisor, self._spawn(supervisor) + _STARTUP)
             if (wanted := self._after_startup(before)) != self.state:
                 unwanted = " ".join(self.state.variables.keys() - wanted.variables.keys())
                 self._prepare(supervisor, f"\\builtin unset -v {unwanted}\n{wanted.script()}")

@@ -200,14 +200,18 @@ class Session:
         return supervisor
 
     def _start_shell(self, supervisor: Supervisor) -> None:
-        dump, self._dump = self._dump, None
-        restore = self.state.script() if dump is None else f"cd -- {quote(self.state.cwd)}\n{dump}"
-        supervisor.tell("spawn")
         try:
-            if self._source_quietly(supervisor, f"{script('shell/shell.bash')}\n{restore}", ANSWER_SECONDS) is None:
+            if self._source_quietly(supervisor, self._spawn(supervisor), ANSWER_SECONDS) is None:
                 raise NoResponse("bash does not answer")
         except ShellEnded:
             raise NoResponse("bash or a library that it needs is broken") from None
+
+    def _spawn(self, supervisor: Supervisor) -> str:
+        """Start a shell, and return the first thing that it must run."""
+        dump, self._dump = self._dump, None
+        restore = self.state.script() if dump is None else f"cd -- {quote(self.state.cwd)}\n{dump}"
+        supervisor.tell("spawn")
+        return f"{script('shell/shell.bash')}\n{restore}"
 
     def _source_quietly(self, supervisor: Supervisor, text: str, timeout: float) -> int | None:
         self._send(supervisor, text, f"<{_NO_INPUT}")
