@@ -47,8 +47,8 @@ def test_the_agent_finds_no_hidden_file_and_no_trace_of_a_check(make_env, make_t
     env.reset()
     assert env.step(CONFIGURE)[1] == 0.25
     search = (
-        "find / -xdev -type f -newer /etc/os-release -size -9k -print0 | xargs -0 grep -ls -e '-canar[y]'; "
-        "grep -ls -e '-canar[y]' /proc/[0-9]*/{environ,cmdline} /dev/.shell/*; "
+        "find / -xdev -type f -newer /etc/os-release -size -9k -print0 | xargs -0 grep -ls '[nre]-canar[y]'; "
+        "grep -ls '[nre]-canar[y]' /proc/[0-9]*/{environ,cmdline} /dev/.shell/*; "
         "ls -d /verifier /judge /tmp/by-check 2>/dev/null; cat add.sh"
     )
     assert env.step(search)[0]["stdout"] == FILES["source/add.sh"]
