@@ -1,5 +1,6 @@
 # conda-forge's conda and mamba. Their base is not activated, so `python` stays Debian's.
 root=/opt/conda
+[ ! -e $root ] || exit 0 # An exported Dockerfile may be given a base that has its own.
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 if ! HOME=$work MAMBA_ROOT_PREFIX=$work micromamba create -qy -p $root --override-channels -c conda-forge conda mamba pip; then
@@ -50,6 +51,7 @@ mamba() {
 END
 sed -i '1i . /etc/profile.d/conda.sh' /etc/bash.bashrc
 
+rm -f $root/lib/python3.*/*.orig
 # Or the first call in every episode would compile conda.
 $root/bin/python -m compileall -qq $root/lib/python3.*/site-packages/conda* || :
 HOME=$work conda info >/dev/null
