@@ -8,7 +8,7 @@ WITH_DOCKER := $(BIN)/python -m tests.engine
 
 .PHONY: demo setup trainers test test-all lint harnesses rootless cgroup2 install-check lower-bounds audit census \
 	census-hard soak load bench bench-cache bench-vector bench-episodes bench-event-loop bench-harbor bench-learning \
-	bench-baselines gpu bench-small-model
+	bench-baselines gpu bench-small-model engines
 
 demo: setup
 	$(BIN)/envdeploy run emcee --agent oracle
@@ -52,6 +52,13 @@ rootless: setup
 
 cgroup2: setup
 	bash tests/platforms/cgroup2.sh
+
+# The Docker backend on the containerd image store and on Podman. ARGS names more tests.
+engines: setup
+	@bash .ci/system-packages dockerd:docker.io podman:podman runc:runc iptables:iptables ip:iproute2 \
+		/usr/lib/cni/bridge:containernetworking-plugins
+	$(WITH_DOCKER) --kind=containerd $(BIN)/pytest tests/platforms/test_engines.py $(ARGS)
+	$(WITH_DOCKER) --kind=podman $(BIN)/pytest tests/platforms/test_engines.py $(ARGS)
 
 install-check: setup
 	bash tests/platforms/installed.sh

@@ -12,7 +12,9 @@ from pathlib import Path
 
 from envdeploy.sandbox.archives import tar_bytes
 
-_PROGRAMS = "base64 bash cat chmod chown chroot cp env grep head id ls mkdir rm sed sh sleep stat tail"
+_PROGRAMS = (
+    "base64 bash cat chmod chown chroot cp env find grep gzip head id ln ls mkdir rm sed sh sleep stat tail tar touch"
+)
 
 
 def write(folder, files):

@@ -1,6 +1,7 @@
 """The Docker backend: layers are images."""
 
 import contextlib
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,7 @@ class DockerBackend:
             except Refused as refusal:
                 raise SetupError(f"Cannot pull the image {reference}: {refusal.reason}") from refusal
         settings = layer.details["Config"]
-        return oci.image_of(self._without_volumes(layer) if settings.get("Volumes") else layer, settings)
+        return oci.image_of(self._flat(layer) if self._cannot_be_committed(layer) else layer, settings)
 
     def cached(self, key: str, archive: Callable[[], Path], base: Layer | None = None) -> Layer:
         def make(tag: str) -> None:
@@ -82,15 +83,28 @@ class DockerBackend:
                 removed += leftovers.remove_tags(api, leftovers.tags(api, CACHED))
         return removed
 
-    def _without_volumes(self, layer: DockerLayer) -> DockerLayer:
-        """What is written to a volume is in no commit, and a VOLUME can be undone only by starting from the files."""
+    def _cannot_be_committed(self, layer: DockerLayer) -> bool:
+        """What is written to a volume is in no commit, and Podman refuses one over an image that has no history."""
+        if layer.details["Config"].get("Volumes"):
+            return True
+        with self.engine.api() as api:
+            return self.engine.is_podman and not api.history(layer.tag)  # type: ignore[no-untyped-call]
+
+    def _flat(self, layer: DockerLayer) -> DockerLayer:
         return self._once(f"flat-{digest(layer.id)}", lambda tag: layers.flatten(self.engine, layer, CACHED, tag))
 
     def _load(self, saved: oci.SavedImage) -> DockerLayer:
         def load(tag: str) -> None:
             with self.engine.api(slow=True) as api, saved.path.open("rb") as file:
-                list(api.load_image(file) or ())  # type: ignore[no-untyped-call]
-                api.tag(saved.id, CACHED, tag)
+                answers = list(api.load_image(file) or ())  # type: ignore[no-untyped-call]
+            # The containerd store knows an image only by a tag, or by the digest of a manifest that it may make itself.
+            said = re.findall(r"Loaded image ID: (\S+)", "".join(answer.get("stream", "") for answer in answers))
+            errors = [answer["error"] for answer in answers if "error" in answer]
+            found = None if errors else next(filter(None, map(self._find, [saved.id, *saved.tags, *said])), None)
+            if found is None:
+                raise SetupError(f"The Docker engine cannot load {saved.path}: {' '.join(errors) or answers}")
+            with self.engine.api() as api:
+                api.tag(found.id, CACHED, tag)
 
         return self._once(f"oci-{digest(saved.id)}", load)
 

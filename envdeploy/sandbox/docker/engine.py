@@ -1,6 +1,7 @@
 """The connection to Docker, and the end of everything that this process makes there."""
 
 import contextlib
+import json
 import logging
 import os
 import queue
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +64,9 @@ class Engine:
         self.is_local = (self.info["KernelVersion"], self.info["Name"]) == (os.uname().release, os.uname().nodename)
         root = Path(self.info["DockerRootDir"])
         self.disk_folder = root if self.is_local and os.path.isdir(root) else None
+        self.has_containerd_store = "io.containerd.snapshotter" in str(self.info.get("DriverStatus"))
+        self.is_podman = "BuildahVersion" in self.info
+        self.unpacked_sizes: dict[str, int] = {}  # Of cached images, by id.
         self.when_idle: Callable[[], None] = lambda: None
         self._lock = threading.Lock()
         self._held: set[str] = set()
@@ -82,7 +87,19 @@ class Engine:
     def run_id(self) -> str:
         """Changes when the engine restarts, since it then makes its default network anew."""
         with self.api() as api:
-            return " ".join(network["Id"] for network in api.networks(filters={"type": "builtin", "driver": "bridge"}))
+            return " ".join(network["Id"] for network in api.networks() if network["Name"] == "bridge")
+
+    def was_killed(self, container_id: str, since: Any) -> bool:
+        filters = {"container": [container_id], "event": ["kill"]}
+        with self.api() as api:
+            if not self.is_podman:
+                now = timestamp(api.info()["SystemTime"])
+                return bool(list(api.events(since=since, until=now, filters=filters, decode=True)))
+            # Given an end that has passed, Podman says nothing at all.
+            query = {"since": str(since), "stream": "false", "filters": json.dumps(filters)}
+            answer = api.get(f"{api.base_url}/v{api.api_version}/events", params=query, timeout=api.timeout)
+            answer.raise_for_status()
+            return bool(answer.text.strip())
 
     def new_name(self) -> str:
         """A name for a container or a live image, which is from now on removed if this process dies."""
@@ -182,6 +199,11 @@ class Engine:
                     self._janitor.wait()
                     self._janitor = None
                     return
+
+
+def timestamp(text: str) -> Any:
+    """The engine takes fractions of a second, though the SDK's types do not say so."""
+    return max(1.0, datetime.fromisoformat(text).timestamp())
 
 
 def _connect(**options: Any) -> docker.APIClient:

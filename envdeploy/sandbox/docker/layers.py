@@ -23,16 +23,23 @@ class DockerLayer:
             self.details: dict[str, Any] = api.inspect_image(tag)  # type: ignore[no-untyped-call]
         self.id: str = self.details["Id"]
         self.is_live = cached_size is not None
-        self.cached_size: int = self.details["Size"] if cached_size is None else cached_size
+        self.cached_size = cached_size
 
     @property
     def ticket(self) -> tuple[Any, ...]:
-        return self.tag, self.cached_size if self.is_live else None
+        return self.tag, self.cached_size
 
 
 def commit(engine: Engine, container: str, repository: str, tag: str) -> None:
-    with engine.api(slow=True) as api:
-        api.commit(container, repository, tag, changes=f'LABEL {LABEL}=""')
+    for tries_left in reversed(range(5)):
+        try:
+            with engine.api(slow=True) as api:
+                api.commit(container, repository, tag, changes=f'LABEL {LABEL}=""')
+            return
+        except Refused as refusal:
+            # Podman reuses an equal layer, even one that is being deleted with another image.
+            if "layer not known" not in refusal.reason or not tries_left:
+                raise
 
 
 def live_layer(engine: Engine, cached_size: int, make: Callable[[str], object]) -> DockerLayer:
@@ -53,13 +60,13 @@ def export(engine: Engine, container: str, archive: Path) -> None:
 
 def load(engine: Engine, archive: Path, repository: str, tag: str) -> None:
     with engine.api(slow=True) as api:
-        answer = str(api.import_image_from_file(str(archive), repository, tag))
+        answer = str(api.import_image_from_file(str(archive), f"{repository}:{tag}"))  # Podman 4 drops a separate tag.
     if '"error"' in answer:
         raise Refused(answer.strip().rpartition("\n")[2], None)
 
 
 def flattened(engine: Engine, layer: DockerLayer) -> DockerLayer:
-    if len(layer.details["RootFS"]["Layers"]) < _MAX_DEPTH:
+    if layer.cached_size is None or len(layer.details["RootFS"]["Layers"]) < _MAX_DEPTH:
         return layer
     return live_layer(engine, layer.cached_size, lambda name: flatten(engine, layer, LIVE, name))
 

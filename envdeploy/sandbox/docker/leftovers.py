@@ -27,16 +27,18 @@ def sweep(api: docker.APIClient, scratch: Path) -> list[str]:
         return name.startswith(owner_name(folder)) and "-" in name and not is_alive(folder)
 
     removed = []
-    for container in api.containers(all=True, filters={"label": LABEL}):
-        if is_dead(container["Labels"][LABEL]):
+    dead = [each["Id"] for each in api.containers(all=True, filters={"label": LABEL}) if is_dead(each["Labels"][LABEL])]
+    for container in dead * 2:  # Podman keeps a container for as long as another shares its network.
+        if (line := f"container {container[:12]}") not in removed:
             with contextlib.suppress(docker.errors.APIError):
-                api.remove_container(container["Id"], force=True, v=True)
-                removed.append(f"container {container['Id'][:12]}")
+                api.remove_container(container, force=True, v=True)
+                removed.append(line)
     return removed + remove_tags(api, [tag for tag in tags(api, LIVE) if is_dead(tag.partition(":")[2])])
 
 
 def tags(api: docker.APIClient, repository: str) -> list[str]:
-    every = [tag for image in api.images(name=repository) for tag in image.get("RepoTags") or ()]
+    # Podman puts a registry before each name.
+    every = [tag.rpartition("/")[2] for image in api.images(name=repository) for tag in image.get("RepoTags") or ()]
     return [tag for tag in every if tag.startswith(f"{repository}:")]
 
 

@@ -7,7 +7,6 @@ import os
 import tarfile
 import threading
 from collections.abc import Callable, Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from envdeploy.sandbox.archives import tar_bytes
 from envdeploy.sandbox.control.supervisor import COMMAND, PRIVATE_FOLDER, NoResponse, Supervisor, script
 from envdeploy.sandbox.devices import KVM
 from envdeploy.sandbox.docker import layers
-from envdeploy.sandbox.docker.engine import Engine, Refused, channel_on
+from envdeploy.sandbox.docker.engine import Engine, Refused, channel_on, timestamp
 from envdeploy.sandbox.docker.fence import Fence
 from envdeploy.sandbox.docker.layers import DockerLayer
 from envdeploy.sandbox.docker.leftovers import LIVE
@@ -28,6 +27,7 @@ from envdeploy.sandbox.protocol import CAPABILITIES, MAX_FILE_BYTES, Firewall, L
 
 _FOLDER, _LINK, _PERMISSIONS = 1 << 31, 1 << 27, 0o777 | 1 << 23 | 1 << 22 | 1 << 20  # Bits of Go's file modes.
 _NO_GPUS = ("could not select device driver", "failed to discover GPU vendor", "unresolvable CDI devices")
+_OVERLAYS = ("overlay2", "overlayfs", "overlay")  # As Docker, its containerd store and Podman call that driver.
 
 
 class DockerSandbox:
@@ -74,13 +74,11 @@ class DockerSandbox:
             return
         with self._engine.api() as api:
             details = api.inspect_container(self._container)
-            filters = {"container": details["Id"], "event": "kill"}
-            # Our own kills come before a start.
-            start, now = (_timestamp(text) for text in (details["State"]["StartedAt"], api.info()["SystemTime"]))
-            kills = list(api.events(since=start, until=now, filters=filters, decode=True))
+        # Our own kills come before a start.
+        killed = self._should_run and self._engine.was_killed(details["Id"], timestamp(details["State"]["StartedAt"]))
         if self._engine.run_id() != self._run_id:
             raise Fault("The Docker engine was restarted")
-        if (kills and self._should_run) or details["State"]["Paused"]:
+        if killed or details["State"]["Paused"]:
             raise Fault("The container was killed or paused from outside")
         if self._relay:
             self._relay.await_ready()
@@ -111,12 +109,16 @@ class DockerSandbox:
         code = errno.ELOOP
         target = path
         try:
-            for _ in range(2):  # The engine resolves a whole chain of links at once.
+            for _ in range(4):  # The engine resolves a whole chain of links at once.
                 with self._engine.api(slow=True) as api:
                     chunks, status = api.get_archive(self._ensure_container(), target)
                     assert status
                     if status["mode"] & ~_PERMISSIONS == 0 and status["size"] <= MAX_FILE_BYTES:
-                        return _only_file(b"".join(chunks))
+                        # Podman sends nothing if it unmounts a container that has just ended.
+                        with contextlib.suppress(tarfile.TarError, IndexError):
+                            return _only_file(b"".join(chunks))
+                        code = errno.EIO
+                        continue
                     chunks.close()
                 if not status["mode"] & _LINK:
                     regular = status["mode"] & ~_PERMISSIONS == 0
@@ -143,10 +145,8 @@ class DockerSandbox:
         layer = self._layer
         if not layer or not self._container:
             return 0, 0
-        with self._engine.api() as api:
-            found = api.containers(all=True, size=True, filters={"name": self._container})
-        inherited = int(layer.details["Size"]) - layer.cached_size
-        written = sum(each.get("SizeRw", 0) for each in found)
+        image, written = self._sizes(layer)
+        inherited = 0 if layer.cached_size is None else max(image - layer.cached_size, 0)
         if self._reserved.is_suspected():
             room = (self.spec.resources.disk_mb << 20) - inherited - written
             written += self._reserved.measure(room, self._container, self._untouched_before())
@@ -173,10 +173,10 @@ class DockerSandbox:
         container. Other storage drivers and runtimes promise no such thing.
         """
         info = self._engine.info
-        if info.get("Driver") not in ("overlay2", "overlayfs") or info.get("DefaultRuntime") not in ("runc", "crun"):
+        if info.get("Driver") not in _OVERLAYS or info.get("DefaultRuntime") not in ("runc", "crun"):
             return 0
         with self._engine.api() as api:
-            return int(_timestamp(api.inspect_container(self._container)["Created"])) - 1
+            return int(timestamp(api.inspect_container(self._container)["Created"])) - 1
 
     def _check_accounts(self) -> None:
         """The engine reads these files at a start, and would wait for ever on a named pipe."""
@@ -236,10 +236,22 @@ class DockerSandbox:
 
     def _commit(self) -> DockerLayer:
         assert self._layer
-        container = self._ensure_container()
-        return layers.live_layer(
-            self._engine, self._layer.cached_size, lambda name: layers.commit(self._engine, container, LIVE, name)
-        )
+        container, size = self._ensure_container(), self._cached_size(self._layer)
+        return layers.live_layer(self._engine, size, lambda name: layers.commit(self._engine, container, LIVE, name))
+
+    def _cached_size(self, layer: DockerLayer) -> int:
+        if layer.cached_size is not None:
+            return layer.cached_size
+        if layer.id not in self._engine.unpacked_sizes:
+            self._engine.unpacked_sizes[layer.id] = self._sizes(layer)[0]
+        return self._engine.unpacked_sizes[layer.id]
+
+    def _sizes(self, layer: DockerLayer) -> tuple[int, int]:
+        """The bytes of the image and those written since. The containerd store gives an image's size as compressed."""
+        with self._engine.api() as api:
+            found = api.containers(all=True, size=True, filters={"name": self._container})
+        whole, written = (sum(each.get(key, 0) for each in found) for key in ("SizeRootFs", "SizeRw"))
+        return whole - written if self._engine.has_containerd_store else layer.details["Size"], written
 
     def _ask(self, text: str) -> bytes | None:
         if self._supervisor and not self._supervisor.closed:
@@ -249,11 +261,6 @@ class DockerSandbox:
                 self._supervisor.close()
                 self.check_runtime()
         return None
-
-
-def _timestamp(text: str) -> Any:
-    """The engine takes fractions of a second, though the SDK's types do not say so."""
-    return max(1.0, datetime.fromisoformat(text).timestamp())
 
 
 def _only_file(archive: bytes) -> bytes:

@@ -25,12 +25,13 @@ _FILE_TRANSPORTS = ("docker-archive:", "oci-archive:")
 
 @dataclass(frozen=True)
 class SavedImage:
-    """`id` is the one that Docker gives the image."""
+    """`id` is the digest of its configuration, and `tags` are the names that it was saved under."""
 
     path: Path
     id: str
     settings: dict[str, Any]
     layers: tuple[str, ...]
+    tags: tuple[str, ...]
 
     def open_layers(self) -> Iterator[IO[bytes]]:
         """Each layer's archive, lowest first."""
@@ -114,7 +115,7 @@ def _read(reference: str, path: Path) -> SavedImage:
             manifest = json.load(_member(archive, "manifest.json"))[0]
             settings = json.load(_member(archive, manifest["Config"])).get("config") or {}
         identity = f"sha256:{Path(manifest['Config']).stem}"
-        return SavedImage(path, identity, settings, tuple(manifest["Layers"]))
+        return SavedImage(path, identity, settings, tuple(manifest["Layers"]), tuple(manifest.get("RepoTags") or ()))
     except (tarfile.TarError, LookupError, ValueError) as error:
         raise SetupError(f"The image {reference} is not in the format of `docker save` ({error}).") from None
 

@@ -58,8 +58,8 @@ def reference(request, saved):
     else:
         require_backend("docker")
         with contextlib.closing(docker.from_env()) as client:
-            client.images.load(saved.read_bytes())[0].tag(name := f"envdeploy-test:{os.getpid()}")
-            yield name
+            client.images.load(saved.read_bytes())[0].tag("envdeploy-test", str(os.getpid()))
+            yield (name := f"envdeploy-test:{os.getpid()}")
             client.api.remove_image(name, force=True)
 
 
