@@ -1,7 +1,7 @@
 """What a backend offers. The shell session, the images and the episode are written against this alone."""
 
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -118,6 +118,9 @@ class Sandbox(Protocol):
 
     def read_file(self, path: str) -> bytes:
         """A regular file's content. Raises OSError as `open` would."""
+
+    def pack(self, path: str) -> Generator[bytes]:
+        """A tar archive of what lies there, under one top name. Follows a link only to a folder. Raises OSError."""
 
     def export(self, archive: Path) -> None:
         """Write all files as a tar archive."""

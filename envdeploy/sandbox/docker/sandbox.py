@@ -6,7 +6,7 @@ import io
 import os
 import tarfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -130,6 +130,24 @@ class DockerSandbox:
             code = errno.ENOENT if refusal.status == 404 else errno.ENOTDIR
         raise OSError(code, os.strerror(code), path)
 
+    def pack(self, path: str) -> Generator[bytes]:
+        try:
+            with self._engine.api(slow=True) as api:
+                chunks, status = api.get_archive(self._ensure_container(), path)
+                if status and status["mode"] & _LINK:
+                    chunks.close()
+                    chunks, status = api.get_archive(self._container, status["linkTarget"])
+                    if not (status and status["mode"] & _FOLDER):
+                        chunks.close()
+                        raise OSError(errno.ELOOP, "It is a link", path)
+                yield from chunks
+        except Refused as refusal:
+            self.check_runtime()
+            code = errno.ENOENT if refusal.status == 404 else errno.ENOTDIR
+            raise OSError(code, os.strerror(code), path) from None
+        except Fault:
+            self.check_runtime()  # The engine also breaks off at files that it cannot read, or that change meanwhile.
+
     def export(self, archive: Path) -> None:
         layers.export(self._engine, self._ensure_container(), archive)
 
@@ -213,7 +231,7 @@ class DockerSandbox:
                 entries = [(name + suffix, b"") for name in self.spec.folders for suffix in ("", "/")]
                 for name, files in self.spec.folders.items():
                     entries += [(f"{name}/{relative}", content) for relative, content in files.items()]
-                with self._engine.api() as api:
+                with self._engine.api(slow=True) as api:
                     api.put_archive(self._container, "/", tar_bytes(entries, mode=0o755))
         return self._container
 

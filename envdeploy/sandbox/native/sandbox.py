@@ -5,7 +5,7 @@ import errno
 import os
 import shutil
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 
 from envdeploy.errors import Fault, SetupError
@@ -103,16 +103,15 @@ class NativeSandbox:
             yield self._stack.with_top(self._upper) if self._upper else self._stack
 
     def read_file(self, path: str) -> bytes:
-        if len(os.fsencode(path)) > _PATH_MAX:
-            raise OSError(errno.ENAMETOOLONG, os.strerror(errno.ENAMETOOLONG), path[:200])
-        try:
-            descriptor = (self._box or self._mount()).call("open", path=path)
-        except KeeperError as error:
-            raise OSError(error.errno or errno.EINVAL, error.reason, path) from None
+        descriptor = self._descriptor("open", path)
         with open(descriptor, "rb") as file:
             if os.fstat(descriptor).st_size > MAX_FILE_BYTES:
                 raise OSError(errno.EFBIG, os.strerror(errno.EFBIG), path)
             return file.read(MAX_FILE_BYTES)
+
+    def pack(self, path: str) -> Generator[bytes]:
+        with self._paused(), open(self._descriptor("pack", path), "rb", buffering=0) as pipe:
+            yield from iter(lambda: pipe.read(1 << 20), b"")
 
     def export(self, archive: Path) -> None:
         with self._paused(), archive.open("wb") as file:
@@ -131,6 +130,14 @@ class NativeSandbox:
     def close(self, *, wait: bool = True) -> None:
         self._end(wait=wait)
         self._stack, self._upper = Stack(self._stack.cached), None
+
+    def _descriptor(self, request: str, path: str) -> int:
+        if len(os.fsencode(path)) > _PATH_MAX:
+            raise OSError(errno.ENAMETOOLONG, os.strerror(errno.ENAMETOOLONG), path[:200])
+        try:
+            return int((self._box or self._mount()).call(request, path=path))
+        except KeeperError as error:
+            raise OSError(error.errno or errno.EINVAL, error.reason, path) from None
 
     def _arguments(self) -> list[str]:
         spec = self.spec

@@ -170,6 +170,24 @@ class Box:
             raise OSError(*((errno.EISDIR, "Is a directory") if stat.S_ISDIR(mode) else (errno.EINVAL, "Not a file")))
         return descriptor
 
+    def pack(self, path: str) -> int:
+        """The end of a pipe. Its writer ends when that is closed."""
+        with contextlib.ExitStack() as held:
+            held.callback(os.close, folder := system.open_inside(self._root, path))
+            name = "."
+            if not stat.S_ISDIR(os.fstat(folder).st_mode):
+                above, name = os.path.split(path)
+                held.callback(os.close, folder := system.open_inside(self._root, above))
+            reader, writer = os.pipe()
+            held.callback(os.close, writer)
+            options = ["--create", "--numeric-owner", "--hard-dereference", "--no-unquote", f"--add-file={name}"]
+            cwd = f"/proc/{os.getpid()}/fd/{folder}"
+            tar = subprocess.Popen(
+                [*self._place.enter, "tar", *options], cwd=cwd, stdout=writer, stderr=subprocess.DEVNULL
+            )
+        threading.Thread(target=tar.wait, daemon=True).start()
+        return reader
+
     def export(self, fds: list[int]) -> None:
         command = [*self._place.enter, "tar", "--create", "--numeric-owner", "."]
         cwd = f"/proc/{os.getpid()}/fd/{self._root}"

@@ -21,7 +21,7 @@ from .box import Box
 from .place import Place
 
 _IDLE_SECONDS = 1.5
-_RETURN_DESCRIPTORS = ("listen", "open")
+_RETURN_DESCRIPTORS = ("listen", "open", "pack")
 
 
 class Keeper:
