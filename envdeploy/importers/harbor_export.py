@@ -64,6 +64,7 @@ def _draft(task: Task, self_contained: bool, hints: bool) -> Draft:
     refusals = {
         "has no milestones, and a Harbor task needs tests": not task.milestones,
         "was imported from Harbor. Use the original": task.metadata.get("benchmark") == "harbor",
+        "has a [verifier], and the export's tests run in the agent's container": task.verifier,
         "needs limits.qemu, and Harbor has no way to ask for /dev/kvm": task.limits.qemu,
     }
     for reason, applies in refusals.items():

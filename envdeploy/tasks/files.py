@@ -166,7 +166,8 @@ def _folder_files(task: Task) -> list[Path]:
     paths = [task.source.path if task.source else None, *(asset.path for asset in task.assets)]
     inputs = {local_path(task, path) for path in paths if path is not None}
     if folder in inputs:
-        return [file for name in _OWN for file in _follow(task.folder / name)]
+        names = [*_OWN, task.verifier.build] if task.verifier and task.verifier.build else _OWN
+        return [file for name in names for file in _follow(task.folder / name)]
     return list(_follow(task.folder, skip=frozenset(inputs)))
 
 
@@ -191,6 +192,7 @@ def _names(folder: Path) -> list[str]:
 def _visible(task: Task, field: str, root: Path, names: Iterable[str]) -> dict[str, Path]:
     folders = [each.folder.resolve() for each in task.lineage]
     own = [name for name in _OWN if name != "hints.md" or any(each.hints for each in task.lineage)]
+    own += [each.verifier.build for each in task.lineage if each.verifier and each.verifier.build]
     secret = [path for folder in folders for name in own for path in (folder / name, (folder / name).resolve())]
     if any(root.is_relative_to(path) for path in secret):
         raise field_error(task, field, f"{root} is one of the task's own files, which the agent must not see")

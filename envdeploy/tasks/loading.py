@@ -16,7 +16,7 @@ from pydantic_core import ErrorDetails
 from envdeploy import inputs
 from envdeploy.errors import TaskError, UsageError
 from envdeploy.tasks.extending import base_folder, extended
-from envdeploy.tasks.schema import Asset, Expectation, Limits, Milestone, Source, Task, Tolerance
+from envdeploy.tasks.schema import Artifact, Asset, Expectation, Limits, Milestone, Source, Task, Tolerance, Verifier
 
 KIT = "kit.py"  # Supplied in /verifier to a task whose checks name it.
 _MAX_DATA_MB = 1024
@@ -28,7 +28,15 @@ _FROM_FOLDER = {
     "solution": "solution.sh",
     "prepare": "prepare.sh",
 }
-_TABLES: dict[str, type[BaseModel]] = {"source": Source, "assets": Asset, "limits": Limits, "milestones": Milestone}
+_TABLES: dict[str, type[BaseModel]] = {
+    "source": Source,
+    "assets": Asset,
+    "limits": Limits,
+    "milestones": Milestone,
+    "compare": Tolerance,
+    "verifier": Verifier,
+    "artifacts": Artifact,
+}
 _TOML_TYPES = {"tuple_type": "an array", "model_type": "a table", "dict_type": "a table"}
 
 
@@ -131,8 +139,8 @@ def _describe(problem: ErrorDetails) -> str:
 
 
 def _key_hint(place: tuple[Any, ...]) -> str:
-    model = Task if len(place) == 1 else Expectation if "expect" in place[:-1] else _TABLES[place[0]]
-    model = Tolerance if place[2:-1] == ("compare",) else model
+    tables = [part for part in place[:-1] if isinstance(part, str)]
+    model = Expectation if "expect" in tables else _TABLES[tables[-1]] if tables else Task
     keys = [key for key in model.model_fields if model is not Task or key not in _FROM_FOLDER]
     if model is not Task and place[-1] in Task.model_fields.keys() - _FROM_FOLDER.keys():
         return "it belongs above the first [table]"
@@ -142,7 +150,8 @@ def _key_hint(place: tuple[Any, ...]) -> str:
 
 def _check_named_files(task: Task) -> None:
     named = [("source.path", task.source.path if task.source else None)]
-    named += [("build", task.build and f"{task.find(task.build)}/Dockerfile")]
+    builds = {"build": task.build, "verifier.build": task.verifier and task.verifier.build}
+    named += [(field, f"{task.find(build)}/Dockerfile") for field, build in builds.items() if build]
     named += [(f"assets[{index}].path", asset.path) for index, asset in enumerate(task.assets)]
     for index, milestone in enumerate(task.milestones):
         for key, command in (("run", milestone.run), ("judge", milestone.judge or "")):

@@ -64,6 +64,10 @@ def _day(value: Any) -> Any:
     return value
 
 
+def _as_table(value: Any) -> Any:
+    return {"path": value} if isinstance(value, str) else value
+
+
 def _switch(on: Any) -> BeforeValidator:
     """For a key that takes true or false as well as its details."""
     return BeforeValidator(lambda value: on if value is True else None if value is False else value)
@@ -82,6 +86,12 @@ _Variable = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "a variable's na
 _Margin = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
 _Package = Annotated[str, _matching(r"(?a)!?(?=.*[A-Za-z0-9])[\w*][\w.+*-]{0,99}", "a package's name")]
 _Host = Annotated[str, _matching(r"[\w*.:\[\]-]+", "a host name, without a scheme or a path")]
+
+_ImageName = Annotated[_Text, _matching(r"\S+", "the name of a recipe or of an OCI image")]
+_InnerPath = Annotated[_Text, AfterValidator(_inner_path)]
+_Workspace = Annotated[_Text, AfterValidator(_workspace)]
+_User = Annotated[str, _matching(r"\w[\w.$-]*(:\w[\w.$-]*)?", "a user's name or number")]
+_Variables = dict[_Variable, Annotated[str, _matching(r"[^\0]*", "text without a NUL")]]
 
 
 class _Table(BaseModel):
@@ -248,6 +258,34 @@ class Milestone(_Table):
     judge: _Text | None = None
 
 
+class Artifact(_Table):
+    """A file or folder that a separate verifier gets from the agent's sandbox. `exclude` is as for `tar`."""
+
+    path: Annotated[_SandboxPath, _matching(r"/[^\0]+", "a file or a folder below /")]
+    exclude: tuple[_Text, ...] = ()
+
+
+class Verifier(_Table):
+    """A fresh sandbox for the milestones. What is None here is as in the task, except that `user` is the image's."""
+
+    artifacts: tuple[Annotated[Artifact, BeforeValidator(_as_table)], ...]
+    image: _ImageName | None = None
+    build: _InnerPath | None = None
+    prepare: _Text | None = None
+    network: Network | None = None
+    allow_hosts: tuple[_Host, ...] | None = None
+    workspace: _Workspace | None = None
+    user: _User | None = None
+    env: _Variables | None = None
+    limits: Limits | None = None
+
+    @model_validator(mode="after")
+    def _one_image(self) -> Self:
+        if self.build and self.image:
+            raise ValueError("`build` takes the place of `image`; give only one")
+        return self
+
+
 class Task(_Table):
     """A repository to deploy, and how to tell that it was. `load` fills the first six fields from its folder."""
 
@@ -260,8 +298,8 @@ class Task(_Table):
     format: _Count
     version: _Natural = 0
     extends: "Task | None" = None
-    image: Annotated[_Text, _matching(r"\S+", "the name of a recipe or of an OCI image")] = "cpu"
-    build: Annotated[_Text, AfterValidator(_inner_path)] | None = None
+    image: _ImageName = "cpu"
+    build: _InnerPath | None = None
     network: Network = "packages"
     allow_hosts: tuple[_Host, ...] = ()
     tunnel_hosts: tuple[_Host, ...] = ()
@@ -270,12 +308,13 @@ class Task(_Table):
     releases: Literal["all", "latest"] = "all"
     verify: Literal["fork", "live"] = "fork"
     check_variables: Literal["agent", "start"] = "agent"
-    workspace: Annotated[_Text, AfterValidator(_workspace)] = "/workspace"
-    user: Annotated[str, _matching(r"\w[\w.$-]*(:\w[\w.$-]*)?", "a user's name or number")] | None = None
-    env: dict[_Variable, Annotated[str, _matching(r"[^\0]*", "text without a NUL")]] = {}
+    workspace: _Workspace = "/workspace"
+    user: _User | None = None
+    env: _Variables = {}
     source: Source | None = None
     assets: tuple[Asset, ...] = ()
     limits: Limits = Limits()
+    verifier: Verifier | None = None
     milestones: tuple[Milestone, ...] = ()
     metadata: dict[str, Any] = {}
 
@@ -333,6 +372,18 @@ class Task(_Table):
             raise ValueError('workspace: a source needs a path, not "image"')
         if self.build and self.image != "cpu":
             raise ValueError("build: takes the place of `image`; give only one")
+        return self
+
+    @model_validator(mode="after")
+    def _verifier_fits(self) -> Self:
+        if (own := self.verifier) is None:
+            return self
+        if self.verify == "live":
+            raise ValueError('verifier: is a sandbox apart from the agent\'s, so `verify` cannot be "live"')
+        if own.limits and own.limits.gpus > self.limits.gpus:
+            raise ValueError("verifier.limits.gpus: it uses the episode's GPUs, so it cannot have more")
+        if self.source and not (own.image or own.build) and own.workspace in ("/", "image"):
+            raise ValueError("verifier.workspace: the source needs a folder of its own")
         return self
 
     @model_validator(mode="after")
