@@ -145,10 +145,11 @@ class LiveEpisode:
             self.session.state = state
             report = self._cache_report()
             self._closed_host = _closed_host(verdict, report.notices if report else ())
-            if self._closed_host and not self._is_control and (reason := self._why_tests_cannot_start()):
-                raise Fault(reason)
         else:
             verdict = self.run_check(check)
+            self._closed_host = _closed_host(verdict, ()) if last and self.task.verifier else ""
+        if self._closed_host and not self._is_control and (reason := self._why_tests_cannot_start()):
+            raise Fault(reason)
         if not verdict.success:
             self._disk.check()
         self.progress, self.checked = replace(self.progress, verdict=verdict, unchecked=False), True

@@ -82,6 +82,8 @@ class TaskSetup:
 
     def first_layer(self) -> Layer:
         """Looked up at each reset, so that a cache which was cleaned in between is filled again."""
+        if self.separate:
+            self.separate.first_layer()  # What is wrong with it shows before an episode is played.
         self.image = self._get_image()
         layer = self.image.layer
         if not all(archive.exists() for archive in self._archives):
@@ -104,6 +106,19 @@ class TaskSetup:
             if names := " ".join(owned):
                 layer = self._after(layer, f"mkdir -p {names}; chown -hR {self._account.ids} {names}")
         return layer
+
+    @cached_property
+    def separate(self) -> "TaskSetup | None":
+        """What the sandbox of the task's `[verifier]` starts from."""
+        if (own := self.task.verifier) is None:
+            return None
+        keys: dict[str, object] = {"verifier": None, "milestones": (), "user": None, "network": self.network}
+        keys["withhold"] = None if self.task.withhold is None else self.withheld
+        if own.image or own.build:
+            keys |= {"image": "cpu", "build": None, "source": None, "assets": (), "prepare": None}
+        keys |= {name: value for name, value in own if value is not None and name != "artifacts"}
+        task = self.task.model_copy(update=keys)
+        return TaskSetup(task, self.backend, task.network, self.resources.gpus)
 
     def check_seed(self, seed: int) -> int:
         """What the milestones' seeds are made from. With recorded values, an episode's seed picks one of theirs."""
