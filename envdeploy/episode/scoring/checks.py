@@ -4,10 +4,11 @@ import contextlib
 import hashlib
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from envdeploy.episode.scoring.renaming import copying_script
+from envdeploy.episode.scoring.separate import BadArtifacts, separate_session
 from envdeploy.episode.scoring.verdict import Result, Verdict
 from envdeploy.episode.sessions import judge_session, untouched_session, verifier_session
 from envdeploy.episode.task_setup import TaskSetup
@@ -46,6 +47,8 @@ class Check:
     def in_fork(self, agent: Session) -> Verdict:
         if not any(self._is_due(milestone) for milestone in self.milestones):
             return Verdict.nothing_passed(self.milestones, "runs at the end")
+        if self.setup.separate:
+            return self._apart(agent)
         verdict = self._in_one_fork(agent)
         if script := copying_script(verdict, self.setup.workspace):
             return self._in_one_fork(agent, script)
@@ -65,6 +68,16 @@ class Check:
                 failure = str(error)  # The error itself would keep the layer until the next garbage collection.
                 self._rule_out_faults(agent)
         return Verdict.nothing_passed(self.milestones, f"the agent's files cannot be started: {failure}")
+
+    def _apart(self, agent: Session) -> Verdict:
+        notes: list[str] = []
+        try:
+            with separate_session(self.setup, agent.sandbox, notes) as session:
+                verdict = self._run(session, {})
+        except BadArtifacts as error:
+            return Verdict.nothing_passed(self.milestones, str(error))
+        results = [replace(each, reason=each.reason and "\n".join([each.reason, *notes])) for each in verdict.results]
+        return Verdict.of(self.milestones, results)
 
     def in_place(self, agent: Session) -> Verdict:
         """In the agent's own sandbox, with its jobs and its network."""
@@ -92,8 +105,8 @@ class Check:
 
     def _run(self, session: Session, variables: Mapping[str, str]) -> Verdict:
         results: list[Result] = []
-        if self.setup.task.check_variables == "start":
-            variables = self.setup.state.for_programs()
+        if self.setup.separate or self.setup.task.check_variables == "start":
+            variables = (self.setup.separate or self.setup).state.for_programs()
         with contextlib.closing(_Judges(self.setup)) as judges:
             for milestone in self.milestones:
                 passed = {result.name for result in results if result.passed}
@@ -113,7 +126,7 @@ class Check:
         if stdout is None:
             done = session.execute(
                 milestone.run,
-                cwd=self.setup.workspace,
+                cwd=(self.setup.separate or self.setup).workspace,
                 variables={**variables, "ENVDEPLOY_SEED": seed},
                 timeout=milestone.seconds,
                 keep=_MAX_OUTPUT // 2,
