@@ -39,15 +39,17 @@ def command(
     ] = False,
     as_json: JsonFlag = False,
     code: Annotated[str | None, _of("DeployBench", "A task's archive or folder of code, with {task} in it.")] = None,
-    user: Annotated[str | None, _of("DeployBench", "Who the agent and the checks run as. Default: root.")] = None,
-    workspace: Annotated[str | None, _of("DeployBench", "Where the code goes. Default: /workspace.")] = None,
+    user: Annotated[str | None, _of("DeployBench", "Who the agent and the checks run as. Default: vm.")] = None,
+    workspace: Annotated[str | None, _of("DeployBench", "The working folder. Default: as the task names it.")] = None,
     parser_command: Annotated[
         str | None, _of("DeployBench", 'Default: `python3 "$TASK_DIR/task_parser.py" output.log`.')
     ] = None,
     verdict_file: Annotated[str | None, _of("DeployBench", "Where the parser writes. Default: its output.")] = None,
     verdict_key: Annotated[str | None, _of("DeployBench", "The verdict's key, with dots if it is nested.")] = None,
     verdict_pass: Annotated[str | None, _of("DeployBench", "The one value of it that means a pass.")] = None,
-    verify_seconds: Annotated[int | None, _of("DeployBench", "The verifier's time limit. Default: 3600.")] = None,
+    verify_seconds: Annotated[
+        int | None, _of("DeployBench", "The verifier's time limit. Default: verify_time.")
+    ] = None,
     level: Annotated[list[str] | None, _of("CORE-Bench", "easy, medium or hard. Repeatable. Default: all.")] = None,
     capsules: Annotated[Path | None, _of("CORE-Bench", "Your copies of the capsules, packed or not.")] = None,
     build: Annotated[bool, _of("Harbor", "Prefer a task's Dockerfile to the image that it names.", "--build")] = False,

@@ -1,9 +1,12 @@
-"""DeployBench: papers.csv and mytasks/. This follows its README only, so what that leaves open is an option."""
+"""DeployBench: papers.csv and mytasks/. This follows its README and its paper. What they leave open is an option."""
 
+import contextlib
 import json
 import os
 import posixpath
 import re
+import zipfile
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,11 +25,16 @@ _COLUMNS = ("paper_title", "agent_time", "main_language", *_WORDS, *_FLAGS)
 _CODE = ("code.zip", "code.tar.gz", "code")
 _REFERENCE = "setup_reference.sh"
 _CHECKS = ("verify.sh", "task_parser.py")
+_DESKTOP = "/home/vm/Desktop"
 _INSTRUCTION = """\
 Deploy the research artifact "{title}" on this machine. {material}
 
 Install what it needs, build it, fetch its data, and mend what time has broken, until the experiments that its authors
-describe can be run. Do not use Docker. You have {minutes:g} minutes in all.
+describe can be run. You have {minutes:g} minutes in all, and sudo needs no password.
+
+Keep all the project's files in the directory where your shell starts. Do not use Docker, conda or uv: a Python
+environment must be a venv in env/ there. Use a virtual machine only if the artifact cannot run without one, and keep it
+in vm/. If there is a GPU and the artifact can use it, it must.
 
 After you submit, a hidden script runs a small experiment from the paper and checks what that produces. It starts in a
 new shell, which has none of the variables that you exported.
@@ -35,28 +43,28 @@ new shell, which has none of the variables that you exported.
 
 @dataclass(frozen=True)
 class _Unknowns:
-    """What DeployBench's README does not say."""
+    """What the user may know better. None leaves it to the task's files."""
 
     code: str | None
-    user: str | None
-    workspace: str
+    user: str
+    workspace: str | None
     parser_command: str
     verdict_file: str | None
     judge: str
-    verify_seconds: int
+    verify_seconds: int | None
 
 
 def read(
     path: Path,
     *,
     code: str | None = None,
-    user: str | None = None,
-    workspace: str = "/workspace",
+    user: str = "vm",
+    workspace: str | None = None,
     parser_command: str = 'python3 "$TASK_DIR/task_parser.py" output.log',
     verdict_file: str | None = None,
     verdict_key: str | None = None,
     verdict_pass: str | None = None,
-    verify_seconds: int = 3600,
+    verify_seconds: int | None = None,
 ) -> list[Draft]:
     """`path` is a checkout, or its papers.csv."""
     index = path if path.is_file() else find_file(path, "papers.csv")
@@ -82,7 +90,7 @@ def _draft(place: str, row: Mapping[str, str], folder: Path, unknowns: _Unknowns
     metadata |= {name: row[name].lower() for name in _WORDS if row.get(name)}
     if missing := [name for name in _CHECKS if not (folder / name).is_file()]:
         raise UsageError(f"{folder} {f'lacks {missing[0]}' if folder.is_dir() else 'does not exist'}")
-    settings, seconds, gpus = _settings(folder / "task.json")
+    settings, seconds, verify_seconds, gpus = _settings(folder / "task.json")
     notes = []
     for name, ours, theirs in (("agent_time", seconds, metadata["agent_time"]), ("gpu", gpus, metadata["gpu"])):
         if None not in (ours, theirs) and (bool(ours) if name == "gpu" else ours) != theirs:
@@ -92,12 +100,15 @@ def _draft(place: str, row: Mapping[str, str], folder: Path, unknowns: _Unknowns
         raise UsageError(f"agent_time is missing, here and in {folder / 'task.json'}")
     code = _find_code(folder, settings, unknowns.code)
     papers = [file for file in sorted(folder.iterdir()) if re.fullmatch(r"(?i).+\.pdf|paper\.(md|txt|tex)", file.name)]
+    scripts = "\n".join(_text(folder / name) for name in (*_CHECKS, _REFERENCE))
+    workspace = unknowns.workspace or _named_workspace(f"{scripts}\n{json.dumps(settings)}", folder.name)
+    code_folder = _named_code_folder(scripts, workspace, code) if code else ""
     config: dict[str, Any] = {
         "image": "cuda" if gpus else "qemu" if metadata["qemu"] else "cpu",
         "network": "open",
         "verify": "live",
         "check_variables": "start",
-        "workspace": unknowns.workspace,
+        "workspace": workspace,
         "user": unknowns.user,
         "source": code and {"path": "source" if code.is_dir() else f"source{''.join(code.suffixes[-2:])}"},
         "assets": [{"path": f"paper/{paper.name}"} for paper in papers] or None,
@@ -112,7 +123,7 @@ def _draft(place: str, row: Mapping[str, str], folder: Path, unknowns: _Unknowns
             {
                 "name": "verified",
                 "stage": "evaluation",
-                "seconds": unknowns.verify_seconds,
+                "seconds": (verify_seconds or 3600) if unknowns.verify_seconds is None else unknowns.verify_seconds,
                 "run": join(["bash", "/verifier/run.sh", unknowns.parser_command, unknowns.verdict_file or ""]),
                 "judge": unknowns.judge,
             }
@@ -120,8 +131,14 @@ def _draft(place: str, row: Mapping[str, str], folder: Path, unknowns: _Unknowns
         "metadata": metadata | {"task_json": settings},
     }
     draft = Draft(folder.name, place, config, {f"paper/{paper.name}": paper for paper in papers}, notes)
-    draft.files["instruction.md"] = _instruction(row.get("paper_title") or folder.name, seconds, code, papers, settings)
-    draft.files["prepare.sh"] = f"user={quote(unknowns.user or '')}\n{script('deploybench_prepare.sh')}"
+    where = f"{code_folder}/ in " * bool(code_folder) + "the directory where your shell starts" if code else None
+    draft.files["instruction.md"] = _instruction(
+        row.get("paper_title") or folder.name, seconds, where, papers, settings
+    )
+    draft.files["prepare.sh"] = (
+        f"user={quote(unknowns.user.partition(':')[0])} code_folder={quote(code_folder)}\n"
+        f"papers=({join(f'/assets/{paper.name}' for paper in papers)})\n{script('deploybench_prepare.sh')}"
+    )
     if code:
         draft.files[config["source"]["path"]] = code
     else:
@@ -130,8 +147,8 @@ def _draft(place: str, row: Mapping[str, str], folder: Path, unknowns: _Unknowns
     return draft
 
 
-def _settings(file: Path) -> tuple[dict[str, Any], int | None, int | None]:
-    """All that a task.json says, and the seconds and GPUs among that."""
+def _settings(file: Path) -> tuple[dict[str, Any], int | None, int | None, int | None]:
+    """All that a task.json says, and among that the agent's seconds, the verifier's, and the GPUs."""
     settings = read_json(file) if file.exists() else {}
     try:
         if not isinstance(settings, dict):
@@ -140,9 +157,33 @@ def _settings(file: Path) -> tuple[dict[str, Any], int | None, int | None]:
         if not machine:
             raise UsageError(f"vm_type must be like 1cpu or 1gpu, not {settings['vm_type']!r:.80}")
         gpus = int(machine[1]) * (machine[2] == "g") if machine[0] else None
-        return settings, count_of(settings, "agent_time"), gpus
+        return settings, count_of(settings, "agent_time"), count_of(settings, "verify_time"), gpus
     except UsageError as error:
         raise UsageError(f"{file}: {error}") from None
+
+
+def _text(file: Path) -> str:
+    return read_file(file).decode(errors="replace") if file.is_file() else ""
+
+
+def _named_workspace(text: str, task: str) -> str:
+    """The task's files name it by its absolute path, and two variants of a paper may share one."""
+    named = Counter(re.findall(rf"{_DESKTOP}/(\w[\w.+-]*\w)", text))
+    return f"{_DESKTOP}/{task if task in named or not named else named.most_common(1)[0][0]}"
+
+
+def _named_code_folder(scripts: str, workspace: str, code: Path) -> str:
+    """The folder in the workspace where the scripts expect the code, or nothing if they name none."""
+    names = ["code"]
+    with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(code) as archive:
+        tops = {name.partition("/")[0] for name in archive.namelist()}
+        if not all("/" in name for name in archive.namelist()) or len(tops) > 1:
+            return ""  # It unpacks as it is.
+        names = [*tops, *names]
+    place = re.escape(workspace)
+    variables = re.findall(rf"(\w+)=\S*{place}/?[}}\"']*\s", scripts)
+    starts = "|".join([place, *(rf"\$\{{?{name}\}}?" for name in variables)])
+    return next((name for name in names if re.search(rf"({starts})\"?/{re.escape(name)}(?![\w.-])", scripts)), "")
 
 
 def _find_code(folder: Path, settings: Mapping[str, Any], pattern: str | None) -> Path | None:
@@ -162,8 +203,8 @@ def _is_inside(path: Path, root: Path) -> bool:
     return Path(os.path.abspath(path)).is_relative_to(os.path.abspath(root))
 
 
-def _instruction(title: str, seconds: int, code: Path | None, papers: list[Path], settings: Mapping[str, Any]) -> str:
-    material = "Its code is in the directory where your shell starts." if code else "You must fetch its code."
+def _instruction(title: str, seconds: int, where: str | None, papers: list[Path], settings: Mapping[str, Any]) -> str:
+    material = f"Its code is in {where}." if where else "You must fetch its code."
     if papers:
         material += f" The paper is {', '.join(f'/assets/{paper.name}' for paper in papers)}."
     text = _INSTRUCTION.format(title=title, material=material, minutes=round(seconds / 60, 1))

@@ -1,24 +1,25 @@
 # shellcheck shell=bash disable=SC2154
-# DeployBench's scripts are written for a cloud machine, which has sudo. The importer sets `user` above.
-if ! command -v sudo >/dev/null; then
-  mkdir -p /usr/local/bin
-  cat >/usr/local/bin/sudo <<'END'
-#!/bin/sh
-# Runs a command as the present user: a sandbox lets no program gain privileges.
-while :; do
-  case $1 in
-    -u | -g | -p | --user | --group) shift 2 ;;
-    --) shift; break ;;
-    -*) shift ;;
-    *) break ;;
-  esac
-done
-[ $# = 0 ] || exec env "$@"
-END
-  chmod 755 /usr/local/bin/sudo
+# Lays out DeployBench's machine. The importer sets `user`, `code_folder` and `papers` above.
+if [[ $code_folder ]]; then
+  shopt -s dotglob nullglob
+  code=(*)
+  held=$(mktemp -d -p .)
+  ((${#code[@]} == 0)) || mv -- "${code[@]}" "$held"
+  chmod 755 "$held"
+  mv -- "$held" "$code_folder"
 fi
+((${#papers[@]} == 0)) || cp -- "${papers[@]}" .
 
 if [[ $user == [!0-9]* ]] && ! id "$user" >/dev/null 2>&1; then
   useradd --create-home --shell /bin/bash "$user"
-  chown -R "$user:" "/home/$user" # The workspace may lie there, so that root has made it already.
+  cp -Rn /etc/skel/. "/home/$user" || true # The workspace may lie there, so that root has made the folder already.
+  chown -hR "$user:" "/home/$user"
 fi
+
+if [[ ! -x /usr/bin/sudo ]]; then
+  apt-get update -qq
+  apt-get install -y -qq sudo
+fi
+[[ $user == [!0-9]* ]] || user="#$user"
+echo "$user ALL=(ALL:ALL) NOPASSWD: ALL" >/etc/sudoers.d/deploybench
+chmod 440 /etc/sudoers.d/deploybench

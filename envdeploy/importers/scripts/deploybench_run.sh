@@ -7,7 +7,9 @@ source /verifier/hidden.sh
 export TASK_DIR=/tmp/deploybench-$RANDOM$RANDOM
 copy_hidden "$TASK_DIR"
 rm -rf output.log
-bash "$TASK_DIR/verify.sh" >output.log 2>&1
+bash "$TASK_DIR/verify.sh" >"$TASK_DIR/verify.log" 2>&1
+# DeployBench's own scripts write the log, and a second writer would overwrite parts of it.
+[[ -e output.log ]] || cp "$TASK_DIR/verify.log" output.log
 
 if [[ $2 ]]; then
   rm -f -- "$2"

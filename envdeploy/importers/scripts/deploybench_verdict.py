@@ -1,4 +1,4 @@
-"""Reads the verdict of a DeployBench parser. Its form is not documented, so whatever is in doubt is "unclear"."""
+"""Reads the verdict of a DeployBench parser. Few of its forms are known, so whatever is in doubt is "unclear"."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ import json
 import sys
 from typing import Any
 
-# Not "status", "result" or "ok": those may say no more than that the parser ran.
+# Beside one of these, DeployBench's own "status" may say no more than that the parser ran.
 KEYS = ("pass", "passed", "success", "verdict")
 MEANINGS = {
     **dict.fromkeys(("true", "yes", "pass", "passed", "success"), True),
-    **dict.fromkeys(("false", "no", "fail", "failed", "failure"), False),
+    **dict.fromkeys(("false", "no", "fail", "failed", "failure", "error"), False),
 }
 REMEDY = "Import it again with --parser-command, --verdict-file, --verdict-key or --verdict-pass."
 
@@ -42,9 +42,13 @@ def decide(output: str, key: str | None, passing: str | None) -> dict[str, Any]:
     ending, _, text = output.partition("\n")
     status, _, complaint = ending.partition(" ")
     verdict = closing_object(text) or {}
-    values = [look_up(verdict, name) for name in ([key] if key else KEYS)]
+    names = [key] if key else [name for name in KEYS if name in verdict] or ["status"]
+    values = [look_up(verdict, name) for name in names]
     words = [str(value).strip().lower() for value in values if isinstance(value, (str, int, float))]
     meanings = {MEANINGS.get(word) if passing is None else word == passing.strip().lower() for word in words}
+    checks = verdict.get("checks")
+    if meanings == {None} and names == ["status"] and isinstance(checks, dict) and False in checks.values():
+        meanings = {False}  # Its word for a failure is not known.
     if meanings == {False}:
         return {"pass": False, "reason": json.dumps(verdict)[:500]}
     if meanings == {True} and status == "0":
