@@ -4,6 +4,7 @@ import asyncio
 import re
 import secrets
 import tempfile
+import weakref
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, get_args
@@ -17,10 +18,14 @@ from envdeploy.adapters.harbor import transfers
 from envdeploy.adapters.harbor.originals import find_original
 from envdeploy.adapters.harbor.trial import TrialEpisode
 from envdeploy.episode.task_setup import build_access
-from envdeploy.errors import Unsupported, UsageError
+from envdeploy.errors import Fault, Unsupported, UsageError
 from envdeploy.sandbox.images.dockerfiles import build_image
+from envdeploy.sandbox.trees import is_excluded
 from envdeploy.tasks import Network, Task
 from envdeploy.tasks.schema import FORMAT
+
+# The agent's sandbox of each trial, by the trial's folder. A separate verifier's mounts /logs/verifier alone.
+_agents: "weakref.WeakValueDictionary[Path, NativeEnvironment]" = weakref.WeakValueDictionary()
 
 
 class NativeEnvironment(BaseEnvironment):  # type: ignore[misc]
@@ -47,6 +52,7 @@ class NativeEnvironment(BaseEnvironment):  # type: ignore[misc]
         self._tasks = None if tasks is None else Path(tasks).expanduser()
         self._public = network
         self._episode: TrialEpisode | None = None
+        self._fault = ""
         super().__init__(*args, **kwargs)
 
     @staticmethod
@@ -81,6 +87,10 @@ class NativeEnvironment(BaseEnvironment):  # type: ignore[misc]
 
     async def start(self, force_build: bool) -> None:
         await self.stop(delete=True)
+        if self._mount_targets() != ["/logs/verifier"]:
+            _agents[self.trial_paths.trial_dir] = self
+        elif (agent := _agents.get(self.trial_paths.trial_dir)) and agent._fault:
+            raise Fault(agent._fault)  # Harbor has passed over it, and would score what is left of the artifacts.
         self._episode = TrialEpisode()
         with tempfile.TemporaryDirectory() as empty:
             await self._episode.start(lambda: self._task(Path(empty), force_build), self.seed)
@@ -90,6 +100,7 @@ class NativeEnvironment(BaseEnvironment):  # type: ignore[misc]
     async def stop(self, delete: bool) -> None:
         episode, self._episode = self._episode, None
         if episode:
+            self._fault = episode.fault
             await episode.close()
 
     async def exec(
@@ -124,15 +135,13 @@ class NativeEnvironment(BaseEnvironment):  # type: ignore[misc]
         await self.episode.with_session(lambda own: transfers.download_file(own, source_path, Path(target_path)))
 
     async def download_dir(self, source_dir: str, target_dir: Path | str) -> None:
-        await self._download(source_dir, target_dir, list)
+        await self._download(source_dir, target_dir, bool)
 
     # Harbor's own versions of the next two unpack an archive that the sandbox made, whatever its size.
     async def download_dir_with_exclusions(
         self, *, source_dir: str, target_dir: Path | str, exclude: list[str]
     ) -> None:
-        await self._download(
-            source_dir, target_dir, lambda names: [name for name in names if not transfers.is_excluded(name, exclude)]
-        )
+        await self._download(source_dir, target_dir, lambda name: not is_excluded(name, exclude))
 
     async def download_dir_filtered(
         self,
@@ -143,16 +152,15 @@ class NativeEnvironment(BaseEnvironment):  # type: ignore[misc]
         exclude: Sequence[str] | None = None,
         protect: Sequence[str] | None = None,
     ) -> None:
-        def select(names: list[str]) -> list[str]:
-            files = [name for name in names if not name.endswith("/")]
-            kept = filter_paths_by_patterns(files, include=include, exclude=exclude)
-            return list({*kept, *(name for name in files if name in (protect or ()))})
+        def wanted(name: str) -> bool:
+            is_kept = filter_paths_by_patterns([name], include=include, exclude=exclude) or name in (protect or ())
+            return bool(is_kept) and not name.endswith("/")
 
-        await self._download(source_dir, target_dir, select)
+        await self._download(source_dir, target_dir, wanted)
 
-    async def _download(self, source: str, target: Path | str, select: Callable[[list[str]], Sequence[str]]) -> None:
+    async def _download(self, source: str, target: Path | str, wanted: Callable[[str], bool]) -> None:
         notes = await self.episode.with_session(
-            lambda session: transfers.download_folder(session, source, Path(target), select)
+            lambda session: transfers.download_folder(session, source, Path(target), wanted)
         )
         if notes:
             self.logger.warning("Left out of the download of %s: %s", source, "; ".join(notes[:5] + notes[5:][-1:]))

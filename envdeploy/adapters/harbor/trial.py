@@ -51,7 +51,7 @@ class TrialEpisode:
         # One thread keeps the session's calls apart, and a long build from holding up other trials.
         self._thread = ThreadPoolExecutor(1, "envdeploy-trial")
         self._episode: LiveEpisode | None = None
-        self._fault = ""
+        self.fault = ""
         self._numbers = itertools.count()
 
     async def start(self, make_task: Callable[[], Task], seed: int) -> None:
@@ -104,14 +104,14 @@ class TrialEpisode:
         return await asyncio.wrap_future(self._thread.submit(self._guarded, work))
 
     def _guarded(self, work: Callable[[LiveEpisode], _T]) -> _T:
-        if self._fault:
-            raise Fault(self._fault)
+        if self.fault:
+            raise Fault(self.fault)
         if self._episode is None:
             raise UsageError("This trial's sandbox is not running.")
         try:
             return work(self._episode)
         except (Fault, SetupError) as fault:
-            self._fault = str(fault)
+            self.fault = str(fault)
             raise
 
     def _start(self, task: Task, seed: int) -> None:

@@ -3,14 +3,14 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from shlex import join
 from typing import Any
 
 from pydantic import ValidationError
 
 from envdeploy.errors import UsageError
-from envdeploy.importers.benchmarks.harbor_config import Config
+from envdeploy.importers.benchmarks.harbor_config import ArtifactTable, Config, Environment
 from envdeploy.importers.hidden import add_solution, read_tree, script, verifier_files
 from envdeploy.importers.reading import Problems, read_text, read_toml
 from envdeploy.importers.task_writer import IMPORTED, Draft
@@ -19,6 +19,7 @@ from envdeploy.inputs import MAX_SETTINGS_MB, read_bytes
 _CANARY = re.compile(r"(?i)\A(?:[ \t]*(?:<!--.*canary.*-->|#.*canary.*)[ \t]*(?:\n|\Z))*(?:[ \t]*\n)*")
 _FROM_HOST = re.compile(r"\$\{([^}:]+)(?::-(.*))?\}")
 _NETWORKS = {"public": "open", "no-network": "none", "allowlist": "packages"}
+_ARTIFACTS = "/logs/artifacts"
 _UNTIMED_SECONDS = 24 * 3600
 # An agent that is not root could make none of these.
 _PREPARE = "mkdir -p -m 777 /logs /logs/agent /logs/artifacts /logs/verifier /tests /solution\n"
@@ -70,30 +71,50 @@ def _config(file: Path) -> Config:
 
 def _refused(folder: Path, config: Config) -> Iterator[str]:
     """The features that would change what the task means if they were passed over."""
-    environment, verifier = config.environment, config.verifier
-    dockerfile = folder / "environment" / "Dockerfile"
-    used = {
+    verifier, hosts = config.verifier, config.network(config.agent)[1] + config.network(config.verifier)[1]
+    used: dict[str, object] = {
         f"schema_version {config.schema_version}": config.schema_version.partition(".")[0] not in ("0", "1"),
         "steps": config.steps,
         "trajectory.json": (folder / "trajectory.json").exists(),
-        "docker-compose.yaml": any(folder.glob("environment/docker-compose.y*ml")),
-        # Harbor runs it, and it may start services. A sandbox has a process 1 of its own.
-        "ENTRYPOINT": dockerfile.is_file() and re.search(rb"(?m)^ENTRYPOINT\s+(?!\[\s*\])", dockerfile.read_bytes()),
-        f"environment.os = {environment.os}": environment.os.lower() != "linux",
-        "environment.tpu": environment.tpu,
-        "environment.mcp_servers": environment.mcp_servers,
-        "environment.skills_dir": environment.skills_dir,
-        "environment.healthcheck": environment.healthcheck,
-        "verifier.environment": verifier.environment is not None,
-        "verifier.environment_mode = separate": verifier.environment_mode == "separate",
         "verifier.collect": verifier.collect,
-        "a verifier.user other than agent.user": _user(verifier.user) != _user(config.agent.user),
-        "a verifier.network_mode other than the agent's": config.network(verifier) != config.network(config.agent),
-        "a range of addresses in allowed_hosts": any("/" in host for host in config.network(config.agent)[1]),
+        "a range of addresses in allowed_hosts": any("/" in host for host in hosts),
     }
+    used |= _unfit("environment", config.environment) | _unfit_context(folder / "environment", "")
+    if verifier.is_separate:
+        own = config.verifier_environment
+        used |= _unfit("verifier.environment", own) if verifier.environment else {}
+        used |= _unfit_context(folder / "tests", " in tests/")
+        used["a verifier with more GPUs than the agent"] = (own.gpus or 0) > (config.environment.gpus or 0)
+        used["an artifact of another service"] = any(each.service not in (None, "main") for each in config.artifacts)
+        used["an artifact with a relative path"] = any(not each.source.startswith("/") for each in config.artifacts)
+    else:
+        used["a verifier.user other than agent.user"] = _user(verifier.user) != _user(config.agent.user)
+        used["a verifier.network_mode other than the agent's"] = config.network(verifier) != config.network(
+            config.agent
+        )
     yield from (feature for feature, is_used in used.items() if is_used)
-    for table, variables in (("environment", environment.env), ("verifier", verifier.env)):
-        yield from (f"the host's variable {name} in {table}.env" for name in _from_host(variables))
+    yield from (f"the host's variable {name} in verifier.env" for name in _from_host(verifier.env))
+
+
+def _unfit(table: str, environment: Environment) -> dict[str, object]:
+    return {
+        f"{table}.os = {environment.os}": environment.os.lower() != "linux",
+        **{f"{table}.{key}": getattr(environment, key) for key in ("tpu", "mcp_servers", "skills_dir", "healthcheck")},
+        **{f"the host's variable {name} in {table}.env": True for name in _from_host(environment.env)},
+    }
+
+
+def _unfit_context(context: Path, where: str) -> dict[str, object]:
+    dockerfile = (context / "Dockerfile").read_bytes() if (context / "Dockerfile").is_file() else b""
+    return {
+        f"docker-compose.yaml{where}": any(context.glob("docker-compose.y*ml")),
+        # Harbor runs it, and it may start services. A sandbox has a process 1 of its own.
+        f"ENTRYPOINT{where}": re.search(rb"(?m)^ENTRYPOINT\s+(?!\[\s*\])", dockerfile),
+    }
+
+
+def _verifier_image(config: Config) -> str | None:
+    return config.verifier.environment.docker_image if config.verifier.environment else None
 
 
 def _user(user: str | int | None) -> str:
@@ -117,18 +138,20 @@ def _command(variables: Mapping[str, str], *words: str) -> str:
 
 
 def _draft(folder: Path, config: Config, build: bool, reward_key: str | None) -> Draft:
-    tests = _selected(folder, "tests")
-    if "test.sh" not in tests:
+    is_separate = config.verifier.is_separate
+    # An image of the verifier's own holds the tests already.
+    is_bundled = is_separate and bool(_verifier_image(config) or (folder / "tests" / "Dockerfile").is_file())
+    tests = {} if is_bundled else _selected(folder, "tests")
+    if "test.sh" not in tests and not is_bundled:
         raise UsageError("tests/test.sh is missing")
     instruction = _CANARY.sub("", read_text(folder / "instruction.md"))
     environment, (mode, hosts) = config.environment, config.network(config.agent)
     seconds = config.agent.timeout_sec
-    user = config.agent.user if config.agent.user is not None else config.verifier.user
+    user = config.agent.user if config.agent.user is not None or is_separate else config.verifier.user
     table: dict[str, Any] = {
         "network": _NETWORKS[mode],
         "tunnel_hosts": hosts or None,
-        "verify": "live",
-        "check_variables": "start",
+        **({} if is_separate else {"verify": "live", "check_variables": "start"}),
         "workspace": environment.workdir or "image",
         "user": None if user is None else str(user),
         "env": _with_defaults(environment.env) or None,
@@ -136,17 +159,15 @@ def _draft(folder: Path, config: Config, build: bool, reward_key: str | None) ->
             "steps": 500,
             **dict.fromkeys(("seconds", "command_seconds"), seconds or _UNTIMED_SECONDS),
             "wall_seconds": seconds or None,
-            "cpus": environment.cpus or None,
-            "memory_mb": environment.memory_mb or None,
-            "disk_mb": environment.storage_mb or None,
-            "gpus": environment.gpus or None,
+            **_resources(environment),
         },
         "milestones": [
             {
                 "name": "tests",
                 "stage": "evaluation",
                 "seconds": config.verifier.timeout_sec,
-                "run": _command(config.verifier.env, "bash", "/verifier/run.sh"),
+                "when": "end" if is_separate else None,
+                "run": _command(config.verifier.env, "bash", "/verifier/run.sh", *["separate"] * is_separate),
                 "judge": join(["bash", "/judge/reward.sh", *([reward_key] if reward_key else [])]),
             }
         ],
@@ -159,6 +180,8 @@ def _draft(folder: Path, config: Config, build: bool, reward_key: str | None) ->
         "judge/reward.sh": script("harbor_reward.sh"),
     }
     _add_image(draft, folder / "environment", config, build)
+    if is_separate:
+        _add_verifier(draft, folder / "tests" if is_bundled else None, config, build)
     _add_solution(draft, folder, config)
     draft.notes += _notes(config)
     return draft
@@ -171,12 +194,55 @@ def _add_image(draft: Draft, context: Path, config: Config, build: bool) -> None
         return
     if not image:
         raise UsageError("has neither environment/Dockerfile nor a docker_image")
-    # A bare name could be taken for a recipe's.
-    draft.config["image"] = image if re.search("[:/@]", image) else f"{image}:latest"
+    draft.config["image"] = _tagged(image)
     if not has_dockerfile and any(context.glob("*")):  # Harbor then uploads the folder to the working directory.
         draft.config["assets"] = [{"path": "environment", "to": "/opt/harbor-upload"}]
         draft.files["environment"] = context
         draft.files["prepare.sh"] = _PREPARE + script("harbor_upload.sh")
+
+
+def _add_verifier(draft: Draft, context: Path | None, config: Config, build: bool) -> None:
+    """`context` is None if the verifier starts from the agent's image."""
+    own, user, (mode, hosts) = config.verifier.environment, config.verifier.user, config.network(config.verifier)
+    table: dict[str, Any] = {"artifacts": _artifacts(config), "user": None if user is None else str(user)}
+    if (mode, hosts) != config.network(config.agent):
+        table |= {"network": _NETWORKS[mode], "allow_hosts": hosts}
+    if own:
+        table |= {"workspace": own.workdir or "image", "env": _with_defaults(own.env), "limits": _resources(own)}
+    if context:
+        table["prepare"] = f"{_PREPARE}chmod 777 /logs/verifier\nchmod +x /tests/test.sh\n"
+        if (image := _verifier_image(config)) and not (build and (context / "Dockerfile").is_file()):
+            table["image"] = _tagged(image)
+        else:
+            table["build"], draft.files["tests"] = "tests", context
+    draft.config["verifier"] = table
+
+
+def _artifacts(config: Config) -> list[dict[str, Any]]:
+    """Harbor adds its own folder, and of two that overlap in its trial's folder it collects the first."""
+    listed = config.artifacts
+    if not any(each.source.rstrip("/") == _ARTIFACTS for each in listed):
+        listed = [ArtifactTable(source=_ARTIFACTS), *listed]
+    kept: dict[PurePosixPath, ArtifactTable] = {}
+    for each in listed:
+        place = PurePosixPath("/", each.destination or each.source)
+        if not any(place.is_relative_to(other) or other.is_relative_to(place) for other in kept):
+            kept[place] = each
+    return [{"path": each.source, "exclude": each.exclude or None} for each in kept.values()]
+
+
+def _resources(environment: Environment) -> dict[str, float | None]:
+    return {
+        "cpus": environment.cpus or None,
+        "memory_mb": environment.memory_mb or None,
+        "disk_mb": environment.storage_mb or None,
+        "gpus": environment.gpus or None,
+    }
+
+
+def _tagged(image: str) -> str:
+    """A bare name could be taken for a recipe's."""
+    return image if re.search("[:/@]", image) else f"{image}:latest"
 
 
 def _add_solution(draft: Draft, folder: Path, config: Config) -> None:
@@ -206,11 +272,14 @@ def _selected(folder: Path, part: str) -> dict[str, bytes]:
 
 
 def _notes(config: Config) -> list[str]:
-    templates = [*config.environment.env.values(), *config.verifier.env.values(), *config.solution.env.values()]
+    tables = (config.environment, config.verifier_environment, config.verifier, config.solution)
+    templates = [value for table in tables for value in table.env.values()]
+    modes = [config.network(phase)[0] for phase in (config.agent, config.verifier)]
+    is_separate = config.verifier.is_separate
     notes = {
-        "artifacts are not collected. They play no part in the reward.": config.artifacts,
+        "artifacts are not collected. They play no part in the reward.": config.artifacts and not is_separate,
         "gpu_types is not checked: the task gets the GPUs that there are.": config.environment.gpu_types,
-        "the package cache can be reached as well as allowed_hosts.": config.network(config.agent)[0] == "allowlist",
+        "the package cache can be reached as well as allowed_hosts.": "allowlist" in modes,
         "${NAME:-default} is its default, whatever the host has.": any(map(_FROM_HOST.fullmatch, templates)),
         f"unknown keys are passed over, as by Harbor: {', '.join(config.unknown_keys())}.": config.unknown_keys(),
     }

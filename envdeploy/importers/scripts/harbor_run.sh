@@ -1,5 +1,7 @@
 #!/bin/bash
 # Runs a Harbor task's tests. The last line printed is "reward.json CONTENT", "reward.txt CONTENT" or "none".
+# With $1, this is a separate verifier, whose image may hold the tests already.
+separate=$1
 
 # shellcheck source=hidden.sh
 source /verifier/hidden.sh
@@ -8,7 +10,8 @@ source /verifier/hidden.sh
 run_tests() {
   local name content
   make_empty "$1"
-  copy_hidden /tests
+  [[ $separate && ! -d /verifier/files ]] || copy_hidden /tests
+  [[ -z $separate ]] || rm -rf /verifier/files 2>/dev/null # The tests may lock /tests before they run the agent's code.
   if [[ $1 != /logs/verifier ]]; then
     grep -rlIF /logs/verifier /tests | while IFS= read -r name; do sed -i "s|/logs/verifier|$1|g" "$name"; done
   fi
@@ -25,7 +28,7 @@ run_tests() {
 
 # The tests may need the agent's services, but any job could also keep writing a reward file. So while jobs run, the
 # tests get another folder. Only if they do not take to that are the jobs ended, and the tests run as they are.
-find_others
+[[ $separate ]] || find_others
 if ((${#others[@]})); then
   run_tests "/logs/$RANDOM$RANDOM$RANDOM" && exit
   end_others

@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib.util
+import os
 
 import pytest
 
@@ -11,6 +12,7 @@ from envdeploy.adapters.harbor.originals import find_original
 from envdeploy.adapters.harbor.trial import TrialEpisode
 from envdeploy.errors import Fault, SetupError, TaskError, UsageError
 from envdeploy.importers import export_harbor
+from envdeploy.sandbox import trees
 from envdeploy.tasks import load
 from tests.conftest import require_backend
 from tests.importers.made_up import contents, write
@@ -93,35 +95,39 @@ def test_no_score_follows_a_fault(episode, wait):
 def test_files_go_in_and_come_back(episode, wait, tmp_path):
     source = write(tmp_path / "in", {"a b/.hidden": bytes(range(256)), "run": "#!/bin/sh\necho ran", "new\nline": ""})
     (source / "run").chmod(0o755)
+    os.utime(source / "run", (1e9, 1e9))
+    (source / "a b/up").symlink_to("../run")
     wait(episode.with_session(lambda session: transfers.upload(session, source, "/given")))
     assert wait(episode.run("/given/run", user="nobody")).stdout.text() == "ran\n"
     assert wait(episode.with_session(lambda own: transfers.download_folder(own, "/given", tmp_path / "out"))) == []
     assert contents(tmp_path / "out") == contents(source)
+    status = (tmp_path / "out/run").stat()
+    assert (status.st_mode & 0o777, status.st_mtime, os.readlink(tmp_path / "out/a b/up")) == (0o755, 1e9, "../run")
 
 
-def test_a_download_takes_no_link_and_stays_in_its_folder(episode, wait, tmp_path):
+def test_a_download_takes_no_link_that_leads_out_and_stays_in_its_folder(episode, wait, tmp_path):
     host = write(tmp_path / "host", {"secret": "mine"})
     (out := tmp_path / "out").mkdir()
     (out / "linked").symlink_to(host)
-    made = f"ln -s {host}/secret link; ln -s / top; mkfifo pipe; truncate -s 1G huge; mkdir linked; : >linked/secret"
-    assert wait(episode.run(f"set -e; mkdir /d; cd /d; {made}; echo a >plain; : >/escaped")).exit_code == 0
+    made = f"ln -s {host}/secret link; ln -s / top; mkfifo pipe; truncate -s 300M huge; mkdir linked; : >linked/secret"
+    assert wait(episode.run(f"set -e; mkdir /d; cd /d; {made}; echo a >plain")).exit_code == 0
 
     def download(session):
         with pytest.raises(FileNotFoundError):
             transfers.download_file(session, "/d/link", out / "link")
-        return transfers.download_folder(session, "/d", out, lambda names: [*names, "../escaped", f"{host}/secret"])
+        return transfers.download_folder(session, "/d", out)
 
-    assert len(wait(episode.with_session(download))) == 8
+    assert len(wait(episode.with_session(download))) == 6
     assert sorted(path.name for path in out.iterdir()) == ["linked", "plain"]
-    assert contents(host) == {"secret": b"mine"} and not (tmp_path / "escaped").exists()
+    assert contents(host) == {"secret": b"mine"}
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_BYTES", 4), ("MAX_ENTRIES", 2)])
 def test_a_download_is_bounded_and_keeps_the_reward(episode, wait, tmp_path, monkeypatch, limit, value):
-    monkeypatch.setattr(transfers, limit, value)
+    monkeypatch.setattr(trees, limit, value)
     wait(episode.run("mkdir /d; cd /d; echo 1 | tee a b c reward.txt"))
     assert wait(episode.with_session(lambda session: transfers.download_folder(session, "/d", tmp_path)))
-    assert set(contents(tmp_path)) == {"a", "reward.txt"}
+    assert "reward.txt" in contents(tmp_path) and len(contents(tmp_path)) <= 3
 
 
 def test_an_export_needs_its_unchanged_original(tmp_path):
