@@ -21,7 +21,7 @@ PARSER = (
     'import json, sys\nprint(json.dumps({"passed": open(sys.argv[1]).read() == "5\\nb\'x\\\\r\\\\n\'\\n"}, indent=2))'
 )
 VERIFY = """sh add.sh 2 3; python3 -c "print(open('$(dirname "$0")/data/x.txt', 'rb').read())" >&2\n"""
-CACHED = ["network=packages"]
+OFFLINE = ["network=none"]
 
 
 def benchmark(folder, csv=CSV, **changes):
@@ -30,7 +30,7 @@ def benchmark(folder, csv=CSV, **changes):
         archive.writestr(zipfile.ZipInfo("adder/add.sh"), "echo $(($1 - $2))\n")  # With a fixed date.
     files = {
         "task.json": json.dumps({"vm_type": "1cpu", "deploy_prompt": "Mind the sign.", "zone": {"a": 1, "b": None}}),
-        "setup_reference.sh": "set -e\r\nsed -i 's/ - / + /' add.sh\r\nexit 0\r\n",
+        "setup_reference.sh": "set -e\r\nsudo -E sed -i 's/ - / + /' add.sh\r\nexit 0\r\n",
         "verify.sh": VERIFY,
         "task_parser.py": PARSER,
         "data/x.txt": "x\r\n",
@@ -67,7 +67,7 @@ def test_the_table_and_the_folders_become_tasks(tmp_path, out):
 
 
 def test_the_reference_passes_and_a_wrong_fix_fails(tmp_path, out, play):
-    task = import_benchmark("deploybench", benchmark(tmp_path), out, settings=CACHED).folders[0]
+    task = import_benchmark("deploybench", benchmark(tmp_path), out, settings=OFFLINE).folders[0]
     assert play(task)[0]["success"]
     hidden = (
         "test -f /assets/paper.pdf && test ! -e /verifier/run.sh && test $(ls | xargs | tr ' ' ,) = add.sh,paper.pdf"
@@ -94,22 +94,23 @@ RELEASED = {
 
 
 def test_a_task_in_the_released_form_needs_no_option(tmp_path, out, play):
-    task = import_benchmark("deploybench", benchmark(tmp_path, **RELEASED), out, settings=CACHED).folders[0]
+    task = import_benchmark("deploybench", benchmark(tmp_path, **RELEASED), out, settings=OFFLINE).folders[0]
     assert load(task).milestones[0].seconds == 900
     assert play(task)[0]["success"]
     place = "test $(id -un):$PWD = vm:/home/vm/Desktop/adding -a -f paper.pdf -a -w adder/add.sh && mkdir ~/a ../b"
-    info, _ = play(task, place)
+    root = "test $(sudo id -un) = root && sudo mkdir /opt/c"
+    info, _ = play(task, place, root)
     assert (info["score"], info["fault"]) == (0, "")
 
 
 def test_a_verdict_in_an_unknown_form_is_a_fault_until_the_options_describe_it(tmp_path, out, play):
     parser = "import json\njson.dump({'run': {'state': 'GOOD' if '5' in open('output.log').read() else 'BAD'}}, "
     source = benchmark(tmp_path, task_parser__py=parser + "open('v.json', 'w'))")
-    task = import_benchmark("deploybench", source, out, settings=CACHED).folders[0]
+    task = import_benchmark("deploybench", source, out, settings=OFFLINE).folders[0]
     assert "--verdict-key" in play(task)[0]["fault"]
     options = {"verdict_file": "v.json", "verdict_key": "run.state", "verdict_pass": "GOOD"}
     import_benchmark(
-        "deploybench", source, out, settings=CACHED, force=True, user="ann", workspace="/home/ann/code", **options
+        "deploybench", source, out, settings=OFFLINE, force=True, user="ann", workspace="/home/ann/code", **options
     )
     assert play(task)[0]["success"]
     info, _ = play(task, "test $(id -un):$PWD = ann:/home/ann/code && touch ~/mine")
@@ -117,7 +118,7 @@ def test_a_verdict_in_an_unknown_form_is_a_fault_until_the_options_describe_it(t
 
 
 def test_an_agent_that_breaks_the_parser_fails_and_causes_no_fault(tmp_path, out, play):
-    task = import_benchmark("deploybench", benchmark(tmp_path), out, settings=CACHED).folders[0]
+    task = import_benchmark("deploybench", benchmark(tmp_path), out, settings=OFFLINE).folders[0]
     info, results = play(task, r"""echo 'printf "\377"' >add.sh""")
     assert (info["score"], info["fault"]) == (0, "")
     assert "UnicodeDecodeError" in results["verified"].reason
