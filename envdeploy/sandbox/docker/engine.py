@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import queue
+import re
 import secrets
 import subprocess
 import sys
@@ -29,6 +30,7 @@ from envdeploy.sandbox.protocol import HOSTNAME
 _log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 1.5
+_DELETED = re.compile(r"(image|layer) not known|locating image with ID")
 # Small while it waits. It imports the rest only if the owner dies with something left.
 _JANITOR = """
 import os, signal, sys, time
@@ -212,7 +214,18 @@ def _connect(**options: Any) -> docker.APIClient:
     settings = api.merge_environment_settings(api.base_url, {}, None, None, None)
     api.proxies, api.verify = settings["proxies"], settings["verify"]
     api.auth, api.trust_env = requests.utils.get_netrc_auth(api.base_url), False
+    api.hooks["response"].append(_despite_deletions)
     return api
+
+
+def _despite_deletions(response: requests.Response, **options: Any) -> requests.Response:
+    """Podman fails many a request if another image, or an equal layer, is deleted meanwhile. So it is sent again."""
+    for _ in range(8):
+        can_repeat = isinstance(response.request.body, str | bytes | None)
+        if response.status_code != 500 or not can_repeat or not _DELETED.search(response.text):
+            break
+        response = response.connection.send(response.request, **options)
+    return response
 
 
 def _attempt(chore: Callable[[], None]) -> None:

@@ -31,15 +31,8 @@ class DockerLayer:
 
 
 def commit(engine: Engine, container: str, repository: str, tag: str) -> None:
-    for tries_left in reversed(range(5)):
-        try:
-            with engine.api(slow=True) as api:
-                api.commit(container, repository, tag, changes=f'LABEL {LABEL}=""')
-            return
-        except Refused as refusal:
-            # Podman reuses an equal layer, even one that is being deleted with another image.
-            if "layer not known" not in refusal.reason or not tries_left:
-                raise
+    with engine.api(slow=True) as api:
+        api.commit(container, repository, tag, changes=f'LABEL {LABEL}=""')
 
 
 def live_layer(engine: Engine, cached_size: int, make: Callable[[str], object]) -> DockerLayer:
