@@ -274,6 +274,7 @@ class Verifier(_Table):
     prepare: _Text | None = None
     network: Network | None = None
     allow_hosts: tuple[_Host, ...] | None = None
+    tunnel_hosts: tuple[_Host, ...] | None = None
     workspace: _Workspace | None = None
     user: _User | None = None
     env: _Variables | None = None

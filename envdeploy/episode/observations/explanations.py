@@ -49,6 +49,6 @@ def _closed_hosts(setup: TaskSetup) -> str:
     closed = "Outside hosts cannot be reached from this sandbox"
     if setup.network == "none":
         return f"{closed}, which has no network."
-    hosts = ", ".join(setup.task.allow_hosts)
+    hosts = ", ".join(setup.task.allow_hosts + setup.task.tunnel_hosts)
     others = f", and {hosts} can be reached over HTTP" if hosts else ""
     return f"{closed}, except through $https_proxy. There, package downloads work with their preset sources{others}."

@@ -206,7 +206,7 @@ def _add_verifier(draft: Draft, context: Path | None, config: Config, build: boo
     own, user, (mode, hosts) = config.verifier.environment, config.verifier.user, config.network(config.verifier)
     table: dict[str, Any] = {"artifacts": _artifacts(config), "user": None if user is None else str(user)}
     if (mode, hosts) != config.network(config.agent):
-        table |= {"network": _NETWORKS[mode], "allow_hosts": hosts}
+        table |= {"network": _NETWORKS[mode], "tunnel_hosts": hosts}
     if own:
         table |= {"workspace": own.workdir or "image", "env": _with_defaults(own.env), "limits": _resources(own)}
     if context:
