@@ -16,7 +16,8 @@ from envdeploy.tasks import STAGES, bundled_tasks, check_files, hidden_files, lo
 from envdeploy.tasks.recording import MAX_BYTES, read_recording
 from envdeploy.tasks.selection import select_tasks
 
-TASKS = bundled_tasks()
+ALL = bundled_tasks()
+TASKS, PORTS = [task for task in ALL if not task.is_port], [task for task in ALL if task.is_port]
 # Published scores depend on the split, so no task ever changes sides.
 SPLIT = tomllib.loads(Path(__file__).with_name("split.toml").read_text())
 TRAIN, TEST = set(SPLIT["train"]), set(SPLIT["test"])
@@ -30,7 +31,7 @@ CHOICES = {
     "split": {"train", "test"},
 }
 
-each_task = pytest.mark.parametrize("task", TASKS, ids=lambda task: task.name)
+each_task = pytest.mark.parametrize("task", ALL, ids=lambda task: task.name)
 
 
 def names(*conditions):
@@ -104,10 +105,21 @@ def test_no_paper_or_source_is_in_both_splits():
     assert not train & test
 
 
+def test_the_ports_are_the_hard_tier():
+    assert len(PORTS) >= 25 and select_tasks(ALL, "tier=hard") == PORTS
+
+
+@pytest.mark.parametrize("port", PORTS, ids=lambda task: task.name)
+def test_a_port_has_only_current_releases_and_stays_on_its_tasks_side(port):
+    assert (port.name, port.releases) == (f"{port.extends.name}-port", "latest")
+    assert port.metadata["split"] == port.extends.metadata["split"]
+    assert "This is a port." in " ".join(port.instruction.split())
+
+
 @each_task
 def test_its_metadata_is_complete_and_agrees_with_its_limits(task):
     metadata = task.metadata
-    assert metadata.keys() == TEXTS | FLAGS | CHOICES.keys()
+    assert metadata.keys() == TEXTS | FLAGS | CHOICES.keys() | ({"kind", "tier"} if task.is_port else set())
     assert all(isinstance(metadata[key], str) and metadata[key] for key in TEXTS)
     assert all(isinstance(metadata[key], bool) for key in FLAGS)
     assert (metadata["gpu"], metadata["qemu"]) == (task.limits.gpus > 0, task.limits.qemu)
@@ -124,7 +136,7 @@ def test_it_is_pinned_and_reaches_only_the_package_cache(task):
 
 @each_task
 def test_it_has_a_reference_a_change_and_an_alternative(task):
-    assert task.solution and task.prepare and scripts(task, "alternatives")
+    assert task.solution and task.prepare and (task.is_port or scripts(task, "alternatives"))
 
 
 @each_task

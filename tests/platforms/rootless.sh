@@ -22,7 +22,7 @@ chown $user "$home"/.cache{,/envdeploy{,/images}}
 cp -ru "$(.venv/bin/python -m tests.vocabulary)" "$home/.cache"
 chown -R $user "$home/.cache/tiktoken"
 
-(($#)) || set -- tests/sandbox tests/episode/test_{branching,env,leaks,rewards}.py tests/platforms
+(($#)) || set -- tests/sandbox tests/env/test_{branching,env}.py tests/episode/{test_leaks,scoring/test_rewards}.py tests/platforms
 # The checkout and its Python may lie in root's home, so the user gets them through mounts that only this run sees.
 prefix=$(.venv/bin/python -c 'import sys; print(sys.base_prefix)')
 packages=$(echo .venv/lib/python3*/site-packages)
