@@ -36,7 +36,7 @@ always had, if all that it does is change a result."""
 _PORT = """This is a port. The package sources serve only current interpreters and libraries, so change the source
 until it works with those. Its results must stay the ones that it computed with the software of its day, so keep the
 algorithms, constants and output formats as they are. Leave alone a mistake that the source has always had, if all that
-it does is change a result."""
+it does is change a result. What never worked need not work now."""
 _INTERPRETERS = {
     "python": "`python`, found on your PATH, and the current folder is not on their import path",
     "/usr/bin/python3": "`/usr/bin/python3`",
