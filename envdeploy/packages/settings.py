@@ -153,7 +153,7 @@ def _direct(to_publish: bool) -> tuple[dict[str, str], dict[str, str]]:
 
 def _python_files(indexes: list[str], pip_extras: str) -> dict[str, str]:
     main, *extra = indexes
-    pip = f"[global]\nindex-url = {main}\n{pip_extras}"
+    pip = f"[uninstall]\nyes = true\n\n[global]\nindex-url = {main}\n{pip_extras}"
     if extra:
         pip += f"extra-index-url = {' '.join(extra)}\n"
     if plain := [urlsplit(url).netloc for url in indexes if url.startswith("http:") and _shareable(url)]:
@@ -168,7 +168,9 @@ def _python_files(indexes: list[str], pip_extras: str) -> dict[str, str]:
 
 
 def _apt_conf(settings: dict[str, str]) -> str:
-    return "".join(f'Acquire::{name} "{value}";\n' for name, value in settings.items())
+    # READMEs leave out -y, and apt would take the end of its input for a no.
+    agrees = 'APT::Get::Assume-Yes "true";\n'
+    return agrees + "".join(f'Acquire::{name} "{value}";\n' for name, value in settings.items())
 
 
 def _condarc(**settings: object) -> str:

@@ -129,6 +129,17 @@ def test_any_other_user_has_no_way_to_root(machine, rule):
     assert seen["stdout"] == f"CapPrm:\t{0:016}\n"
 
 
+@pytest.mark.slow_on_docker
+def test_apt_and_pip_need_no_yes(machine):
+    shell = machine(ONLINE)
+    seen = shell("sudo apt-get remove unzip && ! type unzip")  # Asks as `install` does, with no download.
+    assert seen["exit_code"] == 0, seen["stdout"]
+    shell("cd /usr/local/lib/python3*/dist-packages; mkdir toy-1.dist-info; cd toy-1.dist-info")
+    shell("printf 'Name: toy\\nVersion: 1\\n' >METADATA; echo toy-1.dist-info/METADATA,, >RECORD; cd /")
+    seen = shell("pip uninstall toy")
+    assert "Successfully uninstalled" in seen["stdout"], seen
+
+
 def test_conda_is_there_and_python_is_debians(fresh):
     show = "command -v python"
     assert fresh.result(f"{show}; conda activate base; {show}; conda deactivate; {show}")[0].split() == [
