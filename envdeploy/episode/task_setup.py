@@ -27,6 +27,9 @@ from envdeploy.tasks.names import own_names
 from envdeploy.tasks.recording import read_recording
 
 _PREPARE_SECONDS = 3600
+# With current releases only, git repositories are shallow. Given pip's --filter, git 2.39 would ask for their one
+# commit again and again, in ever more processes.
+_FOR_TIPS = {"GIT_NO_LAZY_FETCH": "1"}
 # Nobody is at a terminal, so nothing may ask or page.
 _VARIABLES = {
     "PATH": PATH,
@@ -73,6 +76,8 @@ class TaskSetup:
         self.state = self._root_state = ShellState(
             self.workspace, self.base_variables | self._clients.variables | task.env
         )
+        if task.releases == "latest" and task.allow_hosts:
+            self.state = ShellState(self.workspace, {**_FOR_TIPS, **self.state.variables})
         self.verifier = check_files(task, "verifier")
         self.judge = check_files(task, "judge")
         self.task_hash = task_hash(task)
@@ -210,7 +215,7 @@ class TaskSetup:
         source = self._source_archive()
         is_empty = not self.task.source and self._makes_workspace
         files = dict(self._clients.files) | ({f"{self.workspace}/": b""} if is_empty else {})
-        files |= dict([patch_command()]) | sudo_settings([*_VARIABLES, *self._clients.variables])
+        files |= dict([patch_command()]) | sudo_settings([*_VARIABLES, *_FOR_TIPS, *self._clients.variables])
         return [archive for archive in (source, archive_of(files)) if archive]
 
     def _after(self, layer: Layer, script: str) -> Layer:

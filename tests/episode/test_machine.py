@@ -140,6 +140,15 @@ def test_apt_and_pip_need_no_yes(machine):
     assert "Successfully uninstalled" in seen["stdout"], seen
 
 
+@pytest.mark.slow_on_docker
+def test_a_port_can_clone_a_shallow_repository_as_pip_does(machine):
+    shell = machine(f'releases = "latest"\nas_of = 2025-01-01\nallow_hosts = ["git.example.org"]\n{ONLINE}')
+    commit = "git -c user.name=a -c user.email=a@example.org commit -qm work --allow-empty"
+    shell(f"git init -q; git add .; {commit}; {commit}; git clone -q --depth 1 file://$PWD /tmp/tip")
+    seen = shell("timeout -s KILL 20 git clone -q --filter=blob:none file:///tmp/tip /tmp/copy; ls /tmp/copy")
+    assert "add.sh" in seen["stdout"]
+
+
 def test_conda_is_there_and_python_is_debians(fresh):
     show = "command -v python"
     assert fresh.result(f"{show}; conda activate base; {show}; conda deactivate; {show}")[0].split() == [

@@ -124,7 +124,9 @@ class Repository:
         for name in ("objects/info", "objects/pack", "refs"):
             (folder / name).mkdir(parents=True)
         files = {"config": _CONFIG, "HEAD": f"ref: {self._facts['head']}\n", "packed-refs": refs}
-        if is_whole and self._facts["shallow"]:
+        if not is_whole:  # Its clients may not come back for what a filter left out.
+            files["config"] += "[uploadpack]\nallowFilter = false\n"
+        elif self._facts["shallow"]:
             files["shallow"] = self._facts["shallow"]
         for name, text in files.items():
             (folder / name).write_text(text, encoding="latin-1")

@@ -99,6 +99,7 @@ def test_a_date_rewinds_branches_and_a_port_gets_only_the_tip(site, client):
     lease, shell = client(day, only_latest=True)
     assert shell(script) == [commits[1]] and "only the default branch" in lease.report().notices[0]
     assert shell("cd tool; git fetch -q --unshallow || true; git rev-list --all") == [commits[1]]
+    assert shell("GIT_NO_LAZY_FETCH=1 git clone -q --filter=blob:none $SITE/lab/tool pips; cat pips/a") == ["2020"]
     for old in (commits[0], "v2019", git(site.root / "lab/tool", "rev-parse", "v2019:a")):
         shell(f"git -C tool fetch origin {old}", fails=True)
     assert client()[1](script)[:3] == commits[::-1]
