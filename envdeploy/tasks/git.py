@@ -41,7 +41,7 @@ def git(folder: Path, *arguments: str, user_settings: bool = True, feed: str = "
     except FileNotFoundError:
         raise SetupError("This task's source needs git, which is not installed.") from None
     if done.returncode:
-        said = without_credentials(" ".join(done.stderr.decode(errors="replace").split()))
+        said = without_credentials(" ".join(done.stderr.decode(errors="replace").replace("\0", " ").split()))
         # The cause comes first, and the verdict last.
         raise GitError(said if len(said) <= 1200 else f"{said[:600]} ... {said[-600:]}")
     return os.fsdecode(done.stdout)

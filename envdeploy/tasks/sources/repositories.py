@@ -68,6 +68,8 @@ def _fetch(url: str, commit: str, tree: Path, mirror: Path) -> None:
         try:
             git(tree, *fetch, "--", mirror.as_uri(), commit)
         except GitError:
+            if git(mirror, "cat-file", "--batch-check=%(objecttype)", feed=commit).strip() == "commit":
+                raise first from None  # It is there, but not all of its files are.
             raise NoSuchCommit(f"{without_credentials(url)} has no commit {commit}. git says: {first}") from None
         shutil.rmtree(mirror)
 

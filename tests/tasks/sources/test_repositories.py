@@ -81,3 +81,11 @@ def test_a_clone_on_this_machine_gives_its_own_submodules_and_large_files(site, 
     task = load(folder(f'[source]\ngit = "{site.root}/paper"\ncommit = "{pinned}"'))
     with tarfile.open(workspace_archive(task, str)) as tar:
         assert [tar.extractfile(f"workspace/{name}").read() for name in ("library/a", "w.bin")] == [b"inside", b"large"]
+
+
+def test_a_commit_that_lacks_a_file_is_not_called_absent(site, folder):
+    commit, repository = site.commit("paper", {"a": "a"}), site.root / "paper"
+    blob = git(repository, "rev-parse", f"{commit}:a")
+    next(repository.glob(f"**/objects/{blob[:2]}/{blob[2:]}")).unlink()
+    with pytest.raises(SetupError, match=rf"source\.git: cannot be fetched: .*{blob}"):
+        workspace_archive(load(folder(f'[source]\ngit = "{repository}"\ncommit = "{commit}"')), str)
