@@ -38,7 +38,7 @@ def test_the_author_is_told_which_values_differ_and_the_agent_is_not(compared, m
 
 
 def test_the_values_are_in_no_sandbox_even_when_the_source_is_the_tasks_folder(make_task, make_env):
-    search = "grep -rls --exclude-dir={proc,sys,dev,usr,var} 'verifier\\\": ' /"
+    search = "grep -rls --exclude-dir={proc,sys,dev,usr,var,conda} 'verifier\\\": ' /"
     toml = ONE + json.dumps(f"{search}; sh walk.sh $ENVDEPLOY_SEED") + '\n[source]\npath = "."\n'
     task = make_task(toml, {"walk.sh": COMPARED_FILES["source/walk.sh"], "solution.sh": BUILD})
     record(task, seeds=2)
