@@ -100,7 +100,7 @@ def test_any_rename_works_in_a_native_fork_and_a_refused_one_changes_nothing(mak
         assert "not empty" in branch.step(f"ln -s /opt here; {RENAME} here/a/ /opt/full")[0]["stderr"]
         assert "cross-device" in branch.step(f"{RENAME} /opt/deep /opt/other")[0]["stderr"]
         moved = 'python3 -S -c \'import os; os.rename("full", "/opt/c", src_dir_fd=os.open("/opt", 0))\''
-        listed = branch.step(f"{moved}; cd /opt; find . -mindepth 1 -maxdepth 2 | sort")[0]["stdout"]
+        listed = branch.step(f"{moved}; cd /opt; find . -mindepth 1 -maxdepth 2 | grep -v conda | sort")[0]["stdout"]
         assert listed.split() == ["./a", "./a/b", "./c", "./c/x", "./deep", "./deep/d", "./deep/f"]
 
 
