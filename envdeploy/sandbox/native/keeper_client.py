@@ -1,6 +1,7 @@
 """Starting the keeper, and talking to it."""
 
 import contextlib
+import errno
 import json
 import os
 import pwd
@@ -53,7 +54,10 @@ class Connection:
         reply = json.loads(message)
         if "error" in reply:
             where = f"{reply['where']}: " if reply.get("where") else ""
-            raise KeeperError(f"The native backend failed: {where}{reply['error']}", reply.get("errno"), reply["error"])
+            text = f"The native backend failed: {where}{reply['error']}"
+            if reply.get("errno") == errno.EMFILE:
+                text += ". Close some envs, or raise the hard limit that `ulimit -Hn` shows."
+            raise KeeperError(text, reply.get("errno"), reply["error"])
         if received:
             os.set_inheritable(received[0], False)
             return received[0]
