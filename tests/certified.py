@@ -31,7 +31,7 @@ def audited_hash(task):
 
 
 def read_rows():
-    rows = re.findall(r"^\| (.*`\w{8}`) \|$", PAGE.read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| (.* \| `[0-9a-f]{8}`) \|$", PAGE.read_text(), re.MULTILINE)
     return {cells[0]: cells for cells in (row.split(" | ") for row in rows)}
 
 
