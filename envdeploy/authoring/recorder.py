@@ -19,7 +19,7 @@ from envdeploy.tasks.recording import MAX_BYTES, Printed, Recording, without_com
 from envdeploy.writing import replacing
 
 MAX_SEEDS = 100
-ORIGINAL = "original.sh"
+_ORIGINAL = "original.sh"
 _SOLUTION = "solution.sh"
 _DOWNLOADS = ("network", "allow_hosts", "tunnel_hosts", "as_of", "releases", "withhold")
 _MACHINE = ("image", "build", "env", "limits", *_DOWNLOADS)
@@ -60,7 +60,7 @@ def record(
     reference = _SOLUTION
     if task.is_port:
         original = _original(task)
-        file = own if (own := task.folder / ORIGINAL).exists() else original.folder / _SOLUTION
+        file = own if (own := task.folder / _ORIGINAL).exists() else original.folder / _SOLUTION
         reference = os.path.relpath(file, task.folder)
         machine = plain.model_copy(update={key: getattr(original, key) for key in _MACHINE})
         deployments = {reference: (machine, read_text(file)), **deployments}

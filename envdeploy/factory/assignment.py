@@ -11,7 +11,7 @@ import tomli_w
 from envdeploy.authoring.pins import pin, source_name
 from envdeploy.errors import TaskError, UsageError
 from envdeploy.tasks import Task, hidden_files, load, scripts
-from envdeploy.tasks.extending import reference_to
+from envdeploy.tasks.catalogue import reference_to
 from envdeploy.tasks.loading import KIT
 from envdeploy.writing import replacing
 

@@ -16,7 +16,7 @@ from envdeploy.env import DeployEnv
 from envdeploy.errors import TaskError
 from envdeploy.factory.assignment import DRAFT
 from envdeploy.tasks import Task, hidden_files, load
-from envdeploy.tasks.extending import reference_to
+from envdeploy.tasks.catalogue import reference_to
 from envdeploy.tasks.loading import local_path
 
 Draft = dict[str, str]

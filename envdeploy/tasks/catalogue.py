@@ -54,3 +54,8 @@ def bundled_ids() -> dict[str, int]:
 
 def is_bundled(task: Task) -> bool:
     return task.folder.resolve().parent == folders.bundled("tasks").resolve()
+
+
+def reference_to(base: Task, folder: Path) -> str:
+    """The `extends` with which a task in `folder` names `base`."""
+    return base.name if is_bundled(base) else os.path.relpath(base.folder.resolve(), folder.resolve())

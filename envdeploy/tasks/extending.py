@@ -25,12 +25,6 @@ def base_folder(folder: Path, extends: object) -> Path:
     raise TaskError(f"{where}: {extends!r} is no bundled task, and {os.path.normpath(candidate)} has no task.toml")
 
 
-def reference_to(base: Task, folder: Path) -> str:
-    """The `extends` with which a task in `folder` names `base`."""
-    is_bundled = base.folder.resolve().parent == folders.bundled("tasks").resolve()
-    return base.name if is_bundled else os.path.relpath(base.folder.resolve(), folder.resolve())
-
-
 def extended(base: Task, folder: Path, own: dict[str, Any]) -> dict[str, Any]:
     """The fields of the task in `folder`, which gives `own` itself. Tables are merged, and all else is replaced."""
     for key, name in {"source": "[source]", "assets": "[[assets]]", "prepare": "prepare.sh"}.items():
