@@ -127,8 +127,12 @@ class KeeperClient:
             command += ["--user", "sh", "-c", 'echo; read _ && exec "$@"', "sh"]
         command += [sys.executable, "-I", "-S", "-c", _START, str(Path(__file__).parent), json.dumps(settings)]
         pipe = subprocess.PIPE
-        variables = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
-        variables["PATH"] = os.pathsep.join(["/usr/bin", "/bin", "/usr/sbin", "/sbin", *os.get_exec_path()])
+        searched = {
+            "PATH": ["/usr/bin", "/bin", "/usr/sbin", "/sbin", *os.get_exec_path()],
+            "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "").split(":"),
+        }
+        # Some of its programs start among an agent's files, which an empty or relative entry would have them load.
+        variables = {name: ":".join(filter(os.path.isabs, folders)) for name, folders in searched.items()}
         with theirs:
             process = subprocess.Popen(
                 command,
