@@ -125,6 +125,18 @@ def test_changed_misses_nothing_and_invents_nothing(start):
         assert not shell.sandbox.changed(), command
 
 
+@pytest.mark.parametrize(
+    ("moves", "folder"),
+    [("mv a b; mkdir b/in/new", "b/in/new"), ("mkdir a/in/new; mv a b; ln -s /usr a", "b/in/new"), ("mv a/in c", "c")],
+)
+def test_changed_follows_folders_that_move(start, moves, folder):
+    shell = start()
+    for command in ("cd /tmp; mkdir -p a/in", moves, f"mkdir {folder}/last", f"echo x >{folder}/last/f"):
+        shell.out(command)
+        assert shell.sandbox.changed(), command
+        assert not shell.sandbox.changed(), command
+
+
 def test_changed_tells_apart_steps_within_one_tick_of_the_clock(start):
     shell = start()
     shell.out("unexported=kept")

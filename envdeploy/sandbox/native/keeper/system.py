@@ -10,7 +10,7 @@ _MS_NOSUID = 2
 _MNT_DETACH = 2
 _CLONE_NEWNET = 0x40000000
 _OPENAT2 = 437
-_RESOLVE_NO_XDEV, _RESOLVE_IN_ROOT = 0x01, 0x10
+_RESOLVE_NO_XDEV, _RESOLVE_NO_SYMLINKS, _RESOLVE_IN_ROOT = 0x01, 0x04, 0x10
 _SECCOMP = {"x86_64": 317, "aarch64": 277}
 _SET_FILTER, _NEW_LISTENER, _CONTINUE = 1, 8, 1
 _RECEIVE, _SEND, _IS_VALID = 0xC0502100, 0xC0182101, 0x40082102
@@ -34,14 +34,21 @@ def detach(target: str) -> None:
     _checked(_libc.umount2(os.fsencode(target), _MNT_DETACH), "umount")
 
 
+def filesystem_type(path: str) -> int:
+    status = (ctypes.c_ulong * 32)()
+    _checked(_libc.statfs(os.fsencode(path), status), path)
+    return int(status[0])
+
+
 def enter_network(descriptor: int) -> None:
     """Move the calling thread into a network namespace."""
     _checked(_libc.setns(descriptor, _CLONE_NEWNET), "setns")
 
 
-def open_inside(root: int, path: str) -> int:
+def open_inside(root: int, path: str, *, links: bool = True) -> int:
     """Open a path for reading as if `root` were the root, wherever its links point."""
-    how = struct.pack("QQQ", os.O_RDONLY | os.O_NONBLOCK | os.O_CLOEXEC, 0, _RESOLVE_IN_ROOT | _RESOLVE_NO_XDEV)
+    resolve = _RESOLVE_IN_ROOT | _RESOLVE_NO_XDEV | (0 if links else _RESOLVE_NO_SYMLINKS)
+    how = struct.pack("QQQ", os.O_RDONLY | os.O_NONBLOCK | os.O_CLOEXEC, 0, resolve)
     while True:
         try:
             return _checked(_libc.syscall(_OPENAT2, root, os.fsencode(path), how, ctypes.c_size_t(len(how))), path)
