@@ -19,6 +19,7 @@ from envdeploy.episode.observations.output import bytes_worth_keeping
 from envdeploy.episode.options import Options, Settings
 from envdeploy.episode.scoring.checks import Check
 from envdeploy.episode.scoring.renaming import branching_script
+from envdeploy.episode.scoring.skipping import Skipper
 from envdeploy.episode.scoring.verdict import Verdict
 from envdeploy.episode.sessions import agent_session
 from envdeploy.episode.task_setup import TaskSetup
@@ -59,6 +60,7 @@ class LiveEpisode:
         self.pid = os.getpid()
         self.checked = False
         self._submission = "{}"
+        self._skipper = Skipper()
         self._tree_too_slow = self._is_control = False
         self._closed_host = ""
         if setup.why_tests_cannot_start:
@@ -162,7 +164,7 @@ class LiveEpisode:
     def run_check(self, check: Check) -> Verdict:
         started = time.monotonic()
         try:
-            verdict = check.in_fork(self.session)
+            verdict = check.in_fork(self.session) if check.at_end else self._skipper.verdict(check, self.session)
         except Fault:
             if not self._disk.is_used_up():
                 raise

@@ -28,8 +28,9 @@ def untouched_session(setup: TaskSetup) -> Iterator[Session]:
         yield session
 
 
-def verifier_session(setup: TaskSetup, layer: Layer) -> Session:
-    return _offline(setup, layer, replace(setup.offline_spec(setup.user), folders={"verifier": setup.verifier}))
+def verifier_session(setup: TaskSetup, layer: Layer, *, traced: bool = False) -> Session:
+    spec = replace(setup.offline_spec(setup.user), folders={"verifier": setup.verifier}, traced=traced)
+    return _offline(setup, layer, spec)
 
 
 def offline_session(setup: TaskSetup, layer: Layer) -> Session:

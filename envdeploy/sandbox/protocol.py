@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from envdeploy.errors import SetupError
 from envdeploy.sandbox.control.supervisor import Supervisor
@@ -92,6 +92,7 @@ class Spec:
     folders: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)
     # A command line with which root becomes `user`, in place of the backend's way, which drops all capabilities.
     become: tuple[str, ...] = ()
+    traced: bool = False  # Only for a view of a sandbox that `can_trace`.
 
 
 class Sandbox(Protocol):
@@ -136,6 +137,22 @@ class Sandbox(Protocol):
 
     def close(self, *, wait: bool = True) -> None:
         """End every process and drop the files. Never raises."""
+
+
+@runtime_checkable
+class Traceable(Protocol):
+    """A sandbox whose forks can keep a trail: all that they use, list or look for in vain in its files."""
+
+    def view(self) -> AbstractContextManager[Layer]: ...
+
+    def can_trace(self) -> bool:
+        """During a view: whether a fork can keep a trail, against which every later change would show."""
+
+    def take_trail(self) -> bytes | None:
+        """Of a traced fork: what has been added since the last call. None if the tracing has failed."""
+
+    def unchanged(self, trail: bytes) -> int:
+        """During a view: how many of a trail's first bytes still hold. Trails may be joined."""
 
 
 class Backend(Protocol):

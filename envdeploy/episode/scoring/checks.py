@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -44,8 +44,12 @@ class Check:
     outputs: Mapping[str, str] = field(default_factory=dict)
     is_control: bool = False
 
+    @property
+    def needs_fork(self) -> bool:
+        return not self.setup.separate and any(map(self._is_due, self.milestones))
+
     def in_fork(self, agent: Session) -> Verdict:
-        if not any(self._is_due(milestone) for milestone in self.milestones):
+        if not any(map(self._is_due, self.milestones)):
             return Verdict.nothing_passed(self.milestones, "runs at the end")
         if self.setup.separate:
             return self._apart(agent)
@@ -53,6 +57,26 @@ class Check:
         if script := copying_script(verdict, self.setup.workspace):
             return self._in_one_fork(agent, script)
         return verdict
+
+    def variables(self, agents: Mapping[str, str]) -> Mapping[str, str]:
+        """Those that the milestones get."""
+        if self.setup.separate or self.setup.task.check_variables == "start":
+            return (self.setup.separate or self.setup).state.for_programs()
+        return agents
+
+    def results(self, session: Session, variables: Mapping[str, str], known: Sequence[Result]) -> Generator[Result]:
+        """Runs the milestones that follow the first few, whose results are `known`."""
+        passed = {result.name for result in known if result.passed}
+        with contextlib.closing(_Judges(self.setup)) as judges:
+            for milestone in self.milestones[len(known) :]:
+                if not self._is_due(milestone):
+                    yield Result(milestone.name, milestone.stage, False, "runs at the end")
+                elif missing := [name for name in milestone.needs if name not in passed]:
+                    yield Result(milestone.name, milestone.stage, False, f"needs {', '.join(missing)}")
+                else:
+                    yield (result := self._attempt(milestone, session, self.variables(variables), judges))
+                    if result.passed:
+                        passed.add(result.name)
 
     def _in_one_fork(self, agent: Session, first: str = "") -> Verdict:
         for _ in range(2):
@@ -104,19 +128,7 @@ class Check:
         return self.at_end or milestone.when != "end"
 
     def _run(self, session: Session, variables: Mapping[str, str]) -> Verdict:
-        results: list[Result] = []
-        if self.setup.separate or self.setup.task.check_variables == "start":
-            variables = (self.setup.separate or self.setup).state.for_programs()
-        with contextlib.closing(_Judges(self.setup)) as judges:
-            for milestone in self.milestones:
-                passed = {result.name for result in results if result.passed}
-                if not self._is_due(milestone):
-                    results.append(Result(milestone.name, milestone.stage, False, "runs at the end"))
-                elif missing := [name for name in milestone.needs if name not in passed]:
-                    results.append(Result(milestone.name, milestone.stage, False, f"needs {', '.join(missing)}"))
-                else:
-                    results.append(self._attempt(milestone, session, variables, judges))
-        return Verdict.of(self.milestones, results)
+        return Verdict.of(self.milestones, list(self.results(session, variables, ())))
 
     def _attempt(
         self, milestone: Milestone, session: Session, variables: Mapping[str, str], judges: "_Judges"

@@ -7,6 +7,7 @@ import shutil
 import socket
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from envdeploy.errors import Fault, SetupError
 from envdeploy.sandbox.control.channel import STDERR, STDOUT, Channel
@@ -35,6 +36,10 @@ def _gpu_folders() -> list[str]:
     return [*_FOR_GPUS, *sorted(str(each) for each in bridges if bridges.isdisjoint(each.parents))]
 
 
+def _memory_file() -> BinaryIO:
+    return open(os.memfd_create("trail"), "r+b", buffering=0)
+
+
 class NativeSandbox:
     def __init__(self, link: KeeperClient, stack: Stack, spec: Spec, devices: list[tuple[str, str]]) -> None:
         self.spec = spec
@@ -47,6 +52,9 @@ class NativeSandbox:
         self._supervisor: Supervisor | None = None
         self._written = False  # The upper folder holds something.
         self._unreported = False
+        self._trail: BinaryIO | None = None
+        self._to_trace = spec.traced  # Only its first boot, since a later one has its own writes among the layers.
+        self._taken = 0
 
     def boot(self) -> Supervisor:
         self._seal()
@@ -100,7 +108,25 @@ class NativeSandbox:
     def view(self) -> Iterator[Layer]:
         # The upper folder serves as another overlay's lower one, which is sound while nothing writes to it.
         with self._paused():
-            yield self._stack.with_top(self._upper) if self._upper else self._stack
+            yield self._whole_stack()
+
+    def can_trace(self) -> bool:
+        if self._box and self._has_jobs() and self._box.call("maps_files"):
+            return False  # Only the first write through a mapping gives the file a new time.
+        return bool(self._link.call("can_trace"))
+
+    def take_trail(self) -> bytes | None:
+        if not (self._box and self._trail and self._box.call("is_traced")):
+            return None
+        descriptor = self._trail.fileno()
+        added = os.pread(descriptor, os.fstat(descriptor).st_size - self._taken, self._taken)
+        self._taken += len(added)
+        return added
+
+    def unchanged(self, trail: bytes) -> int:
+        with _memory_file() as file:
+            file.write(trail)
+            return int(self._link.call("unchanged", lower=self._whole_stack().paths(), fds=[file.fileno()]))
 
     def read_file(self, path: str) -> bytes:
         descriptor = self._descriptor("open", path)
@@ -130,6 +156,12 @@ class NativeSandbox:
     def close(self, *, wait: bool = True) -> None:
         self._end(wait=wait)
         self._stack, self._upper = Stack(self._stack.cached), None
+
+    def _whole_stack(self) -> Stack:
+        return self._stack.with_top(self._upper) if self._upper else self._stack
+
+    def _has_jobs(self) -> bool:
+        return bool(self._supervisor and self._supervisor.has_jobs)
 
     def _descriptor(self, request: str, path: str) -> int:
         if len(os.fsencode(path)) > _PATH_MAX:
@@ -176,11 +208,13 @@ class NativeSandbox:
                     (folder / relative).write_bytes(content)
         except OSError as error:
             raise Fault(f"Cannot write to the scratch folder {self._link.owner.scratch}: {error}") from error
-        self._box.call("mount", layer=self._upper.id, lower=self._stack.paths(), hidden=list(self.spec.folders))
+        self._trail, self._to_trace = _memory_file() if self._to_trace else None, False
+        fds = [self._trail.fileno()] if self._trail else []
+        self._box.call("mount", layer=self._upper.id, lower=self._stack.paths(), hidden=[*self.spec.folders], fds=fds)
         return self._box
 
     def _poll(self) -> None:
-        if self._box and self._box.call("changed", jobs=bool(self._supervisor and self._supervisor.has_jobs)):
+        if self._box and self._box.call("changed", jobs=self._has_jobs()):
             self._written = self._unreported = True
 
     def _seal(self, *, idle: bool = False) -> None:
@@ -199,7 +233,9 @@ class NativeSandbox:
             self._supervisor.close()
         if self._box:
             self._box.close(wait=wait)
-        self._supervisor = self._box = None
+        if self._trail:
+            self._trail.close()
+        self._supervisor = self._box = self._trail = None
 
     @contextlib.contextmanager
     def _paused(self) -> Iterator[None]:

@@ -15,6 +15,7 @@ _log = logging.getLogger(__name__)
 
 _FASTEST_WRITER = 4 << 30  # bytes a second
 _SLACK = 1 << 20
+_AMPLE = 1 << 30
 
 
 class Quota:
@@ -53,6 +54,11 @@ class Quota:
             self._enforce()
         hit, self._hit = self._hit, False
         return hit
+
+    def has_room(self) -> bool:
+        """Whether so much is left that a fork's programs would not notice how much. It does not measure."""
+        free = self._free()
+        return self._used + max(self._was_free - free, 0) < self._limit // 2 and free > _AMPLE
 
     def poll(self) -> None:
         if self._unmeasured() > 3 * self._cost and self._could_be_full():

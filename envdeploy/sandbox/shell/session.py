@@ -165,6 +165,9 @@ class Session:
         self._kill_processes()
         self._quota.rest()
 
+    def has_room(self) -> bool:
+        return self._quota.has_room()
+
     def renew(self) -> dict[str, str]:
         """Replace the shell with one that knows nothing of the old one, and return what that one had exported."""
         variables = self.state.for_programs()

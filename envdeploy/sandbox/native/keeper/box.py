@@ -11,7 +11,7 @@ import socket
 import stat
 import subprocess
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import cgroups, layers, nftables, seccomp, system
@@ -19,6 +19,7 @@ from .allocating import Allocations
 from .holding import hold_calls
 from .place import STAGE, Place
 from .renaming import Renames
+from .tracing import mounts
 from .watch import Watch, maps_files
 
 
@@ -37,12 +38,16 @@ class Box:
         self._renames: Renames | None = None
         self._bwrap: subprocess.Popen[bytes] | None = None
         self._slirp: subprocess.Popen[bytes] | None = None
+        self._tracer: subprocess.Popen[bytes] | None = None
         self._root = self._pid = self._pidfd = -1
         self._mapped = False
         self._live: list[str] = []
 
-    def mount(self, lower: list[str], hidden: list[str]) -> None:
-        """`hidden` names top-level folders that the owner has put in the upper folder, to replace the layers' own."""
+    def mount(self, lower: list[str], hidden: list[str], fds: Sequence[int] = ()) -> None:
+        """`hidden` names top-level folders that the owner has put in the upper folder, to replace the layers' own.
+
+        Given a file, it writes a trail to it.
+        """
         path, root_id = f"l/{self._layer}", self._place.root_id
         self._live = [folder for folder in lower if folder.startswith("l/")]
         os.chown(f"{path}/fs", root_id, root_id)
@@ -57,9 +62,10 @@ class Box:
         os.mkdir(self._point)
         self._undo.callback(os.rmdir, self._point)
         self._undo.callback(self.detach)
-        # Without `volatile`, every unmount would flush the whole disk that holds the scratch folder.
-        options = f"lowerdir={':'.join(reversed(lower))},upperdir={path}/fs,workdir={path}/work"
-        system.mount("overlay", self._point, f"{options},userxattr,volatile,index=off")
+        if fds:
+            self._overlay_traced(lower, fds[0])
+        else:
+            self._overlay(lower)
         self._root = self._own(os.open(self._point, os.O_PATH))
         self._watch = self._place.watcher.add(f"{path}/fs")
         self._undo.callback(self._place.watcher.remove, self._watch)
@@ -155,12 +161,22 @@ class Box:
         assert self._watch
         if self._slirp and self._slirp.poll() in (-signal.SIGKILL, -signal.SIGTERM):  # A crash might be the agent's.
             raise RuntimeError("slirp4netns was killed")
-        was_mapped = self._mapped
-        try:
-            self._mapped = self._pid > 0 and jobs and maps_files(self._pid)
-        except OSError as error:
-            self._mapped = error.errno not in (errno.ENOENT, errno.ESRCH)
+        was_mapped, self._mapped = self._mapped, jobs and self.maps_files()
         return self._place.watcher.changed(self._watch) or self._mapped or was_mapped
+
+    def maps_files(self) -> bool:
+        try:
+            return self._pid > 0 and maps_files(self._pid)
+        except OSError as error:
+            return error.errno not in (errno.ENOENT, errno.ESRCH)
+
+    def is_traced(self) -> bool:
+        """Whether the tracer has served all requests so far. One that is just ending may not have a status yet."""
+        try:
+            os.lstat(f"never-{os.urandom(6).hex()}", dir_fd=self._root)
+        except OSError as error:
+            return self._tracer is not None and error.errno == errno.ENOENT
+        return False
 
     def open(self, path: str) -> int:
         descriptor = system.open_inside(self._root, path)
@@ -215,6 +231,19 @@ class Box:
 
     def close(self) -> None:
         self._undo.close()
+
+    def _overlay(self, lower: list[str], more: str = "") -> None:
+        # Without `volatile`, every unmount would flush the whole disk that holds the scratch folder.
+        options = f"lowerdir={':'.join(reversed(lower))},upperdir=l/{self._layer}/fs,workdir=l/{self._layer}/work"
+        system.mount("overlay", self._point, f"{options},userxattr,volatile,index=off{more}")
+
+    def _overlay_traced(self, lower: list[str], log: int) -> None:
+        with mounts.empty_layer(lower, log) as (top, self._tracer):
+            self._undo.callback(self._tracer.wait)
+            self._undo.callback(self._tracer.kill)
+            self._overlay([*lower, top], ",xino=on")  # So that all files are still on one device.
+        # A kernel that cannot copy a folder up from that layer must say so now, and not in a milestone.
+        os.utime(f"{self._point}/dev", follow_symlinks=False)
 
     def _in_network(self, function: Callable[[], Any]) -> Any:
         results: list[Any] = []

@@ -19,6 +19,7 @@ from typing import Any
 from . import cgroups, layers
 from .box import Box
 from .place import Place
+from .tracing import mounts
 
 _IDLE_SECONDS = 1.5
 _RETURN_DESCRIPTORS = ("listen", "open", "pack")
@@ -137,6 +138,12 @@ class Keeper:
 
     def size(self, path: str) -> int:
         return layers.size(path)
+
+    def can_trace(self) -> bool:
+        return mounts.is_possible()
+
+    def unchanged(self, lower: list[str], fds: list[int]) -> int:
+        return mounts.unchanged(lower, fds[0])
 
     def delete(self, path: str) -> None:
         layers.delete(path)
