@@ -70,27 +70,33 @@ def kept(
 
 
 def broken_start(
-    deployment: ReferenceDeployment, damages: Sequence[Damage], found: Certificate, seed: int
+    deployment: ReferenceDeployment, damages: Sequence[Damage], found: Certificate, seed: int, *, keep: bool = False
 ) -> BrokenStart:
+    """With `keep`, what has to be compiled is compiled once."""
     setup, layer, variables = deployment.setup, deployment.layer, dict(deployment.state.variables)
     for damage in damages:
         if damage.command:
             key = f"broken-{digest(deployment.folder.name, damage.id)}"
             layer = setup.backend.keep(key, functools.partial(_after_command, deployment, damage.command))
         variables = {name: value for name, value in (variables | damage.variables).items() if value is not None}
-    layer = edited(deployment, layer, damages)
+    variant = replace(_variant(damages), broken_score=found.broken_score, note=deployment.note)
+    if keep and any(damage.build for damage in damages):
+        key = f"compiled-{digest(deployment.folder.name, variant.id)}"
+        layer = setup.backend.keep(key, functools.partial(edited, deployment, layer, damages, disguise=False))
+        layer = edited(deployment, layer, ())
+    else:
+        layer = edited(deployment, layer, damages)
     # A costly milestone counts as not passed until the end, here as in every later check.
     milestones = setup.task.milestones
     results = [Result(each.name, each.stage, each.name in found.passed and each.when != "end") for each in milestones]
     verdict = replace(Verdict.of(milestones, results), score=0.0)
-    variant = replace(_variant(damages), broken_score=found.broken_score, note=deployment.note)
     return BrokenStart(seed, layer, ShellState(setup.workspace, variables), variant, verdict)
 
 
-def edited(deployment: ReferenceDeployment, layer: Layer, damages: Sequence[Damage]) -> Layer:
+def edited(deployment: ReferenceDeployment, layer: Layer, damages: Sequence[Damage], *, disguise: bool = True) -> Layer:
     setup, build = deployment.setup, "\n".join(damage.build for damage in damages if damage.build)
     edits = [edit.model_dump() for damage in damages for edit in damage.edits]
-    order = {"edits": edits, "decoys": deployment.decoys, "build": build}
+    order = {"edits": edits, "decoys": deployment.decoys, "build": build, "disguise": disguise}
     variables = deployment.state.for_programs() if build else setup.base_variables
     with offline_session(setup, layer) as session:
         done = run_script(session, "inflict", order, variables, _SECONDS)

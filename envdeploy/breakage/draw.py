@@ -46,7 +46,7 @@ def draw(setup: TaskSetup, settings: Settings, seed: int) -> BrokenStart:
         if len(chosen) < settings.breakages:
             most = max(most, len(chosen))
         elif not (found := certificate(deployment, chosen)).rejection:
-            return broken_start(deployment, chosen, found, seed)
+            return broken_start(deployment, chosen, found, seed, keep=True)
     side = "held-out" if seed in HELD_OUT_SEEDS else "training"
     raise TooFewBreakages(
         f"The task {setup.task.name} has no variant with breakages={settings.breakages} and "

@@ -5,11 +5,13 @@ import pytest
 from envdeploy import DeployEnv, Submit, UsageError
 from envdeploy.authoring.recorder import record
 from envdeploy.breakage import HARD_KINDS, HELD_OUT_SEEDS, TEST_KINDS, TRAIN_KINDS, kinds
+from envdeploy.breakage.certify import broken_start
 from envdeploy.breakage.damage import edit
 from envdeploy.breakage.deployment import deploy
 from envdeploy.breakage.hard.damage import HardDamage
 from envdeploy.breakage.hard.deployment import harden
 from envdeploy.breakage.hard.trial import certificate
+from envdeploy.episode.sessions import offline_session
 from tests.conftest import require_backend
 from tests.toy_task import write_task
 
@@ -170,6 +172,16 @@ def test_neither_times_nor_copies_tell_the_place(make_env, task):
         assert env.step("cmp area /usr/local/bin/area && ar p libarea.a | cmp area.o")[0]["exit_code"] == 0
     assert any("area.c" in target for target in listings) and any("summing.py" in target for target in listings)
     assert len(set(listings.values())) == 1
+
+
+def test_a_served_variant_is_compiled_once_and_its_birth_times_tell_nothing(deployment):
+    damage = next(each for each in deployment.damages if each.kind == "wrong-value" and each.build)
+    found = certificate(deployment, [damage])
+    starts = [broken_start(deployment, [damage], found, 0, keep=True) for _ in range(2)]
+    assert starts[0].layer.cached == starts[1].layer.cached != deployment.layer.cached
+    with offline_session(deployment.setup, starts[1].layer) as session:
+        born = session.run("cd /workspace; stat -c %.9W area area.c area.o main.c summing.py", 60).stdout.text().split()
+    assert len(born) == 5 and born == sorted(born)
 
 
 def test_what_is_not_hard_has_its_reason(deployment):

@@ -9,11 +9,14 @@ import sys
 SKIPPED = ("/proc", "/sys", "/dev")
 
 
-def edit(edits: list[dict[str, str]], decoys: list[str], build: str) -> None:
-    """No program can set a change time or a birth time, so every file that any variant may edit gets new ones."""
+def edit(edits: list[dict[str, str]], decoys: list[str], build: str, disguise: bool) -> None:
+    """No program can set a change time or a birth time, so every file that any variant may edit gets new ones.
+
+    Without `disguise` that is left to a later run, and no file is touched that need not be.
+    """
     before = {path: os.lstat(path) for path in decoys if os.path.lexists(path)}
-    settle(before)
-    for path in decoys:
+    settle(before if disguise else {})
+    for path in decoys if disguise else ():
         if path.endswith(".py"):  # The compiled file would be a backup.
             folder, name = os.path.split(path)
             cache = folder + "/__pycache__/"
@@ -37,7 +40,11 @@ def edit(edits: list[dict[str, str]], decoys: list[str], build: str) -> None:
 
         if subprocess.call(["bash", "-ec", build]):
             sys.exit("it does not compile")
-    settle(before)
+    settle({path: was for path, was in before.items() if disguise or is_newer(path, was)})
+
+
+def is_newer(path: str, was: os.stat_result) -> bool:
+    return os.path.lexists(path) and os.lstat(path).st_mtime_ns != was.st_mtime_ns
 
 
 def make_folders(folder: str, before: dict[str, os.stat_result]) -> None:
@@ -121,4 +128,4 @@ def run(command: str) -> None:
 
 if __name__ == "__main__":
     order = json.loads(sys.argv[1])
-    run(order["command"]) if "command" in order else edit(order["edits"], order["decoys"], order["build"])
+    run(order["command"]) if "command" in order else edit(**order)
