@@ -14,7 +14,9 @@ from tests.venvs import ROOT
 
 COMMIT = "faea92f"
 # Without its tests, so that `tests` on the path is still this commit's.
-_FOLDERS = ("envdeploy", "baselines", "configs", "envs", "tasks")
+_FOLDERS = ("envdeploy", "baselines", "configs", "tasks")
+# The release's own image has no `conda` or `sudo`, so an agent's commands would not do the same work there.
+_IMAGES_COMMIT = "deb67c5"
 _DROPPED_DEPENDENCIES = ("py-rattler>=0.9",)
 
 
@@ -48,12 +50,17 @@ def released_checkout():
 
 
 def _unpack(folder):
-    archive = subprocess.run(["git", "archive", COMMIT, *_FOLDERS], cwd=ROOT, stdout=subprocess.PIPE)
-    if archive.returncode:
-        sys.exit(f"This needs the commit {COMMIT}. In a shallow clone, run `git fetch --unshallow`.")
     with tempfile.TemporaryDirectory(dir=folder.parent) as name:
         (partial := Path(name, COMMIT)).mkdir()
-        subprocess.run(["tar", "-xC", partial], input=archive.stdout, check=True)
+        _extract(COMMIT, _FOLDERS, partial)
+        _extract(_IMAGES_COMMIT, ["envs"], partial)
         pip = [sys.executable, "-m", "pip", "install", "-qq", "--no-compile", "--target", partial / "libraries"]
         subprocess.run([*pip, *_DROPPED_DEPENDENCIES], check=True)
         partial.rename(folder)
+
+
+def _extract(commit, names, folder):
+    archive = subprocess.run(["git", "archive", commit, *names], cwd=ROOT, stdout=subprocess.PIPE)
+    if archive.returncode:
+        sys.exit(f"This needs the commit {commit}. In a shallow clone, run `git fetch --unshallow`.")
+    subprocess.run(["tar", "-xC", folder], input=archive.stdout, check=True)
