@@ -8,7 +8,7 @@ WITH_DOCKER := $(BIN)/python -m tests.engine
 
 .PHONY: demo setup trainers test test-all lint harnesses rootless cgroup2 install-check lower-bounds audit census \
 	census-hard soak load bench bench-cache bench-vector bench-episodes bench-event-loop bench-harbor bench-learning \
-	bench-baselines gpu bench-small-model engines
+	bench-baselines gpu bench-small-model engines bench-throughput bench-steps
 
 demo: setup
 	$(BIN)/envdeploy run emcee --agent oracle
@@ -82,6 +82,12 @@ bench-cache bench-vector bench-episodes: bench-%: setup
 bench-harbor: setup
 	$(BIN)/python -m tests.venvs harbor
 	$(WITH_DOCKER) $(BIN)/python -m tests.benchmarks.harbor $(ARGS)
+
+bench-throughput: setup
+	$(WITH_DOCKER) $(BIN)/python -m tests.benchmarks.throughput $(ARGS)
+
+bench-steps: setup
+	$(BIN)/python -m tests.benchmarks.steps $(ARGS)
 
 census: setup
 	$(BIN)/python -m tests.benchmarks.census
