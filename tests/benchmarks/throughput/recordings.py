@@ -2,7 +2,8 @@
 
     python -m tests.benchmarks.throughput.recordings FOLDER...
 
-replaces them with the submitted episodes that are stored in those folders.
+replaces them with the submitted episodes that are stored in those folders. Each must be of a task that the released
+commit has too.
 """
 
 import sys
