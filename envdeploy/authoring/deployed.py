@@ -45,7 +45,7 @@ def deployed(
 def deployment(setup: TaskSetup, name: str, script: str, kept: Kept | None) -> tuple[Layer, ShellState, Ran]:
     """The files and variables that the script leaves behind. It runs only if they are not kept yet."""
     task = setup.task
-    hosts = task.allow_hosts + task.tunnel_hosts
+    hosts = task.allow_hosts, task.tunnel_hosts
     inputs = repr((setup.state, task.as_of, hosts, task.limits, task.network, setup.withheld))
     inputs += " latest" * (task.releases == "latest")
     key = digest(setup.first_layer().id, inputs, script)

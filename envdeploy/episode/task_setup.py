@@ -220,7 +220,7 @@ class TaskSetup:
 
     def _after(self, layer: Layer, script: str) -> Layer:
         """The files once root has run a script. That happens once, and the result is cached."""
-        inputs = repr((self._root_state, self.task.as_of, self.task.allow_hosts + self.task.tunnel_hosts))
+        inputs = repr((self._root_state, self.task.as_of, self.task.allow_hosts, self.task.tunnel_hosts))
         return self.backend.keep(digest(layer.id, script, inputs), lambda: self._prepare(layer, script))
 
     def _prepare(self, layer: Layer, script: str) -> Layer:
