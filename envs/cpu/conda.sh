@@ -14,6 +14,7 @@ channels: [conda-forge]
 auto_update_conda: false
 notify_outdated_conda: false
 number_channel_notices: 0
+plugins: {conda_pypi_pip_warning: false} # An advertisement, at each new environment
 END
 # mamba and micromamba read this one too. They would take the end of their input for a no.
 mkdir -p /etc/conda/condarc.d $root/envs

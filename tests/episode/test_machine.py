@@ -163,7 +163,8 @@ def test_conda_does_what_readmes_ask(machine):
     shell = machine(ONLINE)
     file = "name: study\nchannels: [defaults]\ndependencies:\n- python=3.10\n- pip\n- pip: [six]\n"
     inside = "python -c 'import six, sys; print(sys.prefix)'"
-    assert shell(f"echo '{file}' >environment.yml; conda env create -f environment.yml")["exit_code"] == 0
+    seen = shell(f"echo '{file}' >environment.yml; conda env create -f environment.yml")
+    assert seen["exit_code"] == 0 and "conda-pypi" not in seen["stdout"] + seen["stderr"]
     for command in (
         f"conda run -n study {inside}",
         f"(conda activate study; {inside})",
