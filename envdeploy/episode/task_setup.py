@@ -27,8 +27,8 @@ from envdeploy.tasks.names import own_names
 from envdeploy.tasks.recording import read_recording
 
 _PREPARE_SECONDS = 3600
-# With current releases only, git repositories are shallow. Given pip's --filter, git 2.39 would ask for their one
-# commit again and again, in ever more processes.
+# A workspace from git is shallow, as is every repository with current releases only. Given pip's --filter, git 2.39
+# would ask for their one commit again and again, in ever more processes. A host that filters needs lazy fetches.
 _FOR_TIPS = {"GIT_NO_LAZY_FETCH": "1"}
 # Nobody is at a terminal, so nothing may ask or page.
 _VARIABLES = {
@@ -76,7 +76,8 @@ class TaskSetup:
         self.state = self._root_state = ShellState(
             self.workspace, self.base_variables | self._clients.variables | task.env
         )
-        if task.releases == "latest" and task.allow_hosts:
+        may_filter = network == "open" or task.allow_hosts or task.tunnel_hosts
+        if (task.releases == "latest" and task.allow_hosts) or (task.source and task.source.git and not may_filter):
             self.state = ShellState(self.workspace, {**_FOR_TIPS, **self.state.variables})
         self.verifier = check_files(task, "verifier")
         self.judge = check_files(task, "judge")

@@ -8,6 +8,7 @@ import pytest
 
 from envdeploy.sandbox.shell import agent
 from tests.episode.terminal import Terminal
+from tests.tasks.sources.test_sources import commit
 from tests.toy_task import FILES, TOML, write_task
 
 pytestmark = pytest.mark.timeout(600)
@@ -143,10 +144,19 @@ def test_apt_and_pip_need_no_yes(machine):
 @pytest.mark.slow_on_docker
 def test_a_port_can_clone_a_shallow_repository_as_pip_does(machine):
     shell = machine(f'releases = "latest"\nas_of = 2025-01-01\nallow_hosts = ["git.example.org"]\n{ONLINE}')
-    commit = "git -c user.name=a -c user.email=a@example.org commit -qm work --allow-empty"
-    shell(f"git init -q; git add .; {commit}; {commit}; git clone -q --depth 1 file://$PWD /tmp/tip")
+    again = "git -c user.name=a -c user.email=a@example.org commit -qm work --allow-empty"
+    shell(f"git init -q; git add .; {again}; {again}; git clone -q --depth 1 file://$PWD /tmp/tip")
     seen = shell("timeout -s KILL 20 git clone -q --filter=blob:none file:///tmp/tip /tmp/copy; ls /tmp/copy")
     assert "add.sh" in seen["stdout"]
+
+
+@pytest.mark.slow_on_docker
+def test_a_workspace_from_git_can_be_cloned_as_pip_does(machine, tmp_path):
+    commit(tmp_path / "study", {"a": "old"})
+    source = f'git = "{tmp_path}/study"\ncommit = "{commit(tmp_path / "study", {"a": "new"})}"'
+    shell = machine(TOML.replace('path = "source"', source))
+    seen = shell("timeout -s KILL 20 git clone -q --filter=blob:none file://$PWD /tmp/copy; cat /tmp/copy/a")
+    assert seen["stdout"] == "new"
 
 
 def test_conda_is_there_and_python_is_debians(fresh):
