@@ -13,6 +13,7 @@ from envdeploy.sandbox import firewall
 from envdeploy.sandbox.accounts import Account, find_account
 from envdeploy.sandbox.archives import archive_of, digest
 from envdeploy.sandbox.backends import get_backend
+from envdeploy.sandbox.bytecode import compiler
 from envdeploy.sandbox.control.supervisor import PATH, quote
 from envdeploy.sandbox.devices import choose_gpus, kvm_allowed
 from envdeploy.sandbox.images.dockerfiles import build_image
@@ -66,6 +67,7 @@ class TaskSetup:
         self._recording = read_recording(task) if any(each.compare for each in task.milestones) else None
         self._image_name = ""
         self.image = self._get_image()
+        self._compiler = () if task.build else compiler(backend.name, task.image)
         self.workspace = (self.image.workdir or "/") if task.workspace == "image" else task.workspace
         image_user = self.image.user.partition(":")[0]
         self._user_name = task.user or (None if image_user in ("", "0", "root") else image_user)
@@ -150,7 +152,9 @@ class TaskSetup:
         withheld = self.withheld if withholding else ()
         only_latest = withholding and self.task.releases == "latest"
         task = self.task
-        return packages.Lease(task.as_of, task.allow_hosts, self._apt_sources, withheld, only_latest, task.tunnel_hosts)
+        return packages.Lease(
+            task.as_of, task.allow_hosts, self._apt_sources, withheld, only_latest, task.tunnel_hosts, self._compiler
+        )
 
     def online_spec(self, lease: packages.Lease | None, user: str | None) -> Spec:
         gateway = Gateway(packages.ADDRESS[1], lease, self._toolbox) if lease else None

@@ -38,7 +38,7 @@ class Pace:
 class LeaseState:
     """The limits are far above what an install needs. They keep a flood from reaching other episodes or a registry."""
 
-    def __init__(self, hello: dict[str, Any], budget: int, send: Callable[[bytes], None]) -> None:
+    def __init__(self, hello: dict[str, Any], budget: int, send: Callable[[bytes], None] = lambda _: None) -> None:
         self.as_of = datetime.date.fromisoformat(hello["as_of"]) if hello["as_of"] else None
         self.latest_on = self.as_of if hello.get("only_latest") else None
         self.allow_hosts: list[str] = hello["allow_hosts"]
@@ -46,6 +46,8 @@ class LeaseState:
         self.authority: str = hello.get("authority", "")
         self.apt_sources = parse_apt_sources(hello["apt_sources"])
         self.withheld = Withheld(hello["withheld"])
+        self.compiler: list[str] = hello.get("compiler", [])
+        self.wheels: dict[str, str] = {}  # By file name, the key in the store of each that it has asked for.
         self.requests = Pace(2000, 300)
         self.fetches = Pace(1500, 20)
         self.failures = Pace(150, 1)

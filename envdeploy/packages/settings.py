@@ -23,6 +23,7 @@ _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_S
 _CA_FOR_SYSTEM = "/usr/local/share/ca-certificates/envdeploy.crt"
 # Not /etc/wgetrc, over which dpkg would ask a question.
 _WGETRC = "/etc/envdeploy/wgetrc"
+_BYTECODE_URL = "/etc/envdeploy/bytecode-url"  # For envs/cpu/faster_pip.py
 _APT_CONF = "/etc/apt/apt.conf.d/90envdeploy"
 _CONDARC = "/etc/conda/condarc.d/envdeploy.yml"
 # The names by which programs reach a server in their own sandbox.
@@ -110,6 +111,7 @@ def _through_cache() -> tuple[dict[str, str], dict[str, str]]:
         default_channels=[f"{CACHE_URL}/conda/{host.DEFAULT_CHANNEL}"],
         remote_read_timeout_secs=_PATIENCE,
     )
+    files[_BYTECODE_URL] = f"{CACHE_URL}/bytecode/\n"
     files[_WGETRC] = f"ca_certificate = {CA_BUNDLE}\n"
     variables = _proxy_variables({"http": CACHE_URL, "https": CACHE_URL, "no": _LOOPBACK})
     return files, variables | {

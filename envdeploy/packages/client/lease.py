@@ -42,7 +42,7 @@ class Lease:
     `as_of` hides Python releases uploaded after that day (UTC). `allow_hosts` can be read. `apt_sources` is the
     text of the image's apt sources, whose archives are served. `withheld` names the packages that are not.
     `only_latest` refuses the releases that were no longer current on the day of `as_of`. `tunnel_hosts` are reached as
-    they are.
+    they are. `compiler` is a name for the sandbox's Python, and then a command that makes its bundles of bytecode.
     """
 
     def __init__(
@@ -53,6 +53,7 @@ class Lease:
         withheld: Sequence[str] = (),
         only_latest: bool = False,
         tunnel_hosts: Sequence[str] = (),
+        compiler: Sequence[str] = (),
     ) -> None:
         cache = CacheProcess.current()
         self._token = os.urandom(12).hex()
@@ -65,6 +66,7 @@ class Lease:
             "withheld": list(withheld),
             "only_latest": only_latest,
             "tunnel_hosts": list(tunnel_hosts),
+            "compiler": list(compiler),
             "authority": authority.of_home(cache.home),
         }
         self._listeners: list[socket.socket] = []

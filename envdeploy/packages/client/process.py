@@ -18,7 +18,7 @@ from typing import Any
 from envdeploy import folders
 from envdeploy.packages import host
 
-PROTOCOL = 4
+PROTOCOL = 5
 _LONGEST_SOCKET_PATH = 100  # 108 bytes on Linux, 104 on macOS
 _PACKAGE = Path(__file__).resolve().parents[2]
 # This skips envdeploy/__init__.py. Gymnasium and NumPy would only slow the cache's start and fill its memory.

@@ -122,9 +122,10 @@ class PyPI:
                 await download.fetch(address, functools.partial(self._good_files, address), digest)
 
         version = simple.best_hash(file["hashes"]) or ("size", file.get("size"))
-        return Resource(
-            f"pypi/{project}/{name} {version[1]}", f"the Python package {name}", fill, control=self._collect
-        )
+        key = f"pypi/{project}/{name} {version[1]}"
+        if name.endswith(".whl"):
+            lease.wheels[name] = key
+        return Resource(key, f"the Python package {name}", fill, control=self._collect)
 
     async def _listing(self, lease: LeaseState, project: str) -> _ProjectFiles:
         life = latest.page_life(lease.as_of, _PAGE_SECONDS, _SETTLED_PAGE_SECONDS)

@@ -27,6 +27,7 @@ from envdeploy.packages.registries.hub import Hub
 from envdeploy.packages.registries.npm import Npm
 from envdeploy.packages.registries.pypi import PyPI
 from envdeploy.packages.server import sending, tunnel
+from envdeploy.packages.server.bytecode import Bytecode
 from envdeploy.packages.settings import ADDRESS, CA_BUNDLE
 
 _CONNECTIONS = 192
@@ -46,6 +47,7 @@ class Registries:
         self.downloads = downloads
         self.apt, self.conda, self.hub, self.pypi = Apt(downloads), Conda(downloads), Hub(downloads), PyPI(downloads)
         self.cran, self.npm = Cran(downloads), Npm(downloads)
+        self.bytecode = Bytecode(downloads)
 
 
 class HttpFront:
@@ -208,6 +210,8 @@ class HttpFront:
         registry, _, path = request.rel_url.raw_path.removeprefix("/").partition("/")
         if registry == "pypi":
             return await registries.pypi.answer(lease, unquote(path), request.headers.get("Accept", ""))
+        if registry == "bytecode":
+            return registries.bytecode.answer(lease, unquote(path))
         if registry == "conda":
             return await registries.conda.answer(lease, unquote(path))
         if registry == "hf":

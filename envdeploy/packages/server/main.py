@@ -47,6 +47,7 @@ class Server:
         if own and _identity(socket_path) == own:
             socket_path.unlink()
         accepting.cancel()
+        self._registries.bytecode.close()
 
     async def _accept(self, listener: socket.socket) -> None:
         while True:

@@ -11,6 +11,7 @@ import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -59,11 +60,17 @@ def find_recipe(name: str) -> Recipe | None:
         return None
     text = (folder / "recipe.toml").read_text()
     table = tomllib.loads(text)
-    steps = tuple((step["title"], (folder / step["script"]).read_text()) for step in table.pop("steps"))
+    steps = tuple((step["title"], _script(folder, step)) for step in table.pop("steps"))
     parent = find_recipe(table["base"])
     variables = {**(parent.variables if parent else {}), **table.pop("variables", {})}
     key = digest(text, os.uname().machine, parent.key if parent else "", *(script for _, script in steps))
     return Recipe(f"{name}-{key}", steps, variables=variables, **table)
+
+
+def _script(folder: Path, step: Mapping[str, Any]) -> str:
+    """A step as one text, which first writes its `files` to /tmp."""
+    files = (f"cat >/tmp/{name} <<'END'\n{(folder / name).read_text()}END\n" for name in step.get("files", ()))
+    return "".join([*files, (folder / step["script"]).read_text()])
 
 
 def is_built(recipe: Recipe) -> bool:
