@@ -1,4 +1,4 @@
-"""What the package cache saves and costs. Run `python -m tests.benchmarks.cache [TASK]`."""
+"""What the package cache saves and costs. Run `python -m tests.benchmarks.cache [TASK] [--only PART]`."""
 
 import argparse
 import os
@@ -13,6 +13,7 @@ import pytest
 from envdeploy import SetupError, packages
 from envdeploy.sandbox.backends import NAMES, get_backend
 from tests import toy_task
+from tests.benchmarks import installs
 from tests.packages.conftest import aim_at
 from tests.packages.mocks import Registry, empty_cache_at
 
@@ -78,10 +79,7 @@ def measure(task, backend, toy, folder):
     return column | dict(zip(rows, resets(toy, backend), strict=True))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", nargs="?", default="node2vec")
-    task = parser.parse_args().task
+def serving(task):
     backends = []
     for name in NAMES:
         try:
@@ -98,6 +96,18 @@ def main():
     print(f"| | {' | '.join(backends)} |\n|---|{'---|' * len(backends)}")
     for row in columns[0]:
         print(f"| {row} | {' | '.join(column[row] for column in columns)} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task", nargs="?", default="node2vec")
+    parser.add_argument("--only", choices=("installs", "serving"))
+    arguments = parser.parse_args()
+    if arguments.only != "serving":
+        installs.compare()
+        print()
+    if arguments.only != "installs":
+        serving(arguments.task)
     print(f"\n{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
 
 
