@@ -17,10 +17,10 @@ from envdeploy.sandbox.archives import tar_bytes
 from envdeploy.sandbox.control.supervisor import COMMAND, PRIVATE_FOLDER, NoResponse, Supervisor, script
 from envdeploy.sandbox.devices import KVM
 from envdeploy.sandbox.docker import layers
+from envdeploy.sandbox.docker.copies import Copies
 from envdeploy.sandbox.docker.engine import Engine, Refused, channel_on, timestamp
 from envdeploy.sandbox.docker.fence import Fence
-from envdeploy.sandbox.docker.layers import DockerLayer
-from envdeploy.sandbox.docker.leftovers import LIVE
+from envdeploy.sandbox.docker.layers import DockerLayer, Lineage
 from envdeploy.sandbox.docker.relay import Relay, Relays
 from envdeploy.sandbox.docker.reserved import Reserved
 from envdeploy.sandbox.protocol import CAPABILITIES, MAX_FILE_BYTES, Firewall, Layer, Spec
@@ -40,6 +40,7 @@ class DockerSandbox:
         self._relay: Relay | None = None
         self._fence: Fence | None = None
         self._supervisor: Supervisor | None = None
+        self._copies: Copies | None = None
         self._unsure = False
         self._should_run = False  # We have started it, and have not killed it since.
         self._run_id = engine.run_id()
@@ -52,7 +53,7 @@ class DockerSandbox:
             self._unsure, self._should_run = True, False
             with contextlib.suppress(Refused), self._engine.api() as api:
                 api.kill(container)
-        is_untouched = not (self._supervisor or (self._layer and self._layer.is_live))
+        is_untouched = not (self._supervisor or (self._layer and self._layer.lineage))
         if not is_untouched:
             self._check_accounts()
         try:
@@ -99,11 +100,11 @@ class DockerSandbox:
         return True
 
     def snapshot(self, *, prepare_restart: Callable[[], bool]) -> Layer:
-        return layers.flattened(self._engine, self._commit())
+        return layers.flattened(self._engine, self._copy())
 
     @contextlib.contextmanager
     def view(self) -> Iterator[Layer]:
-        yield self._commit()
+        yield self._copy()
 
     def read_file(self, path: str) -> bytes:
         code = errno.ELOOP
@@ -164,13 +165,15 @@ class DockerSandbox:
         if not layer or not self._container:
             return 0, 0
         image, written = self._sizes(layer)
-        inherited = 0 if layer.cached_size is None else max(image - layer.cached_size, 0)
+        inherited = max(image - layer.lineage.cached_size - layer.lineage.hidden, 0) if layer.lineage else 0
         if self._reserved.is_suspected():
             room = (self.spec.resources.disk_mb << 20) - inherited - written
             written += self._reserved.measure(room, self._container, self._untouched_before())
         return inherited, written
 
     def await_deletions(self) -> None:
+        if self._copies:  # They would pass for the files of others.
+            self._copies.drop()
         for _ in range(2):  # An image is let go when its container has gone.
             done = threading.Event()
             self._engine.later(done.set)
@@ -193,8 +196,11 @@ class DockerSandbox:
         info = self._engine.info
         if info.get("Driver") not in _OVERLAYS or info.get("DefaultRuntime") not in ("runc", "crun"):
             return 0
+        return int(self._created()) - 1
+
+    def _created(self) -> float:
         with self._engine.api() as api:
-            return int(timestamp(api.inspect_container(self._container)["Created"])) - 1
+            return float(timestamp(api.inspect_container(self._container)["Created"]))
 
     def _check_accounts(self) -> None:
         """The engine reads these files at a start, and would wait for ever on a named pipe."""
@@ -213,7 +219,7 @@ class DockerSandbox:
             self._relays.give_back(relay)
         if self._fence:
             self._fence.close()
-        self._layer = self._fence = None
+        self._layer = self._fence = self._copies = None
 
     def _ensure_container(self) -> str:
         if not self._container:
@@ -252,17 +258,19 @@ class DockerSandbox:
             "nano_cpus": int(min(resources.cpus or 0, self._engine.info["NCPU"]) * 1e9),
         }
 
-    def _commit(self) -> DockerLayer:
-        assert self._layer
-        container, size = self._ensure_container(), self._cached_size(self._layer)
-        return layers.live_layer(self._engine, size, lambda name: layers.commit(self._engine, container, LIVE, name))
+    def _copy(self) -> DockerLayer:
+        if not self._copies:
+            assert self._layer
+            container, lineage = self._ensure_container(), self._lineage(self._layer)
+            self._copies = Copies(self._engine, container, lineage, self._created(), self._untouched_before())
+        return self._copies.make()
 
-    def _cached_size(self, layer: DockerLayer) -> int:
-        if layer.cached_size is not None:
-            return layer.cached_size
+    def _lineage(self, layer: DockerLayer) -> Lineage:
+        if layer.lineage:
+            return layer.lineage
         if layer.id not in self._engine.unpacked_sizes:
             self._engine.unpacked_sizes[layer.id] = self._sizes(layer)[0]
-        return self._engine.unpacked_sizes[layer.id]
+        return Lineage(layer.id, self._engine.unpacked_sizes[layer.id])
 
     def _sizes(self, layer: DockerLayer) -> tuple[int, int]:
         """The bytes of the image and those written since. The containerd store gives an image's size as compressed."""
