@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from envdeploy.sandbox.backends import get_backend
 from envdeploy.sandbox.protocol import Resources
 
 LIMIT = Resources(disk_mb=40, shm_mb=20)
@@ -34,27 +35,41 @@ def test_many_files_hit_the_limit_in_a_step_too_short_to_have_written_them(start
     assert shell.out("rm /srv/*; fallocate -l 900M /srv/c && echo made") == "made"
 
 
-def test_space_past_a_files_end_is_not_kept_beyond_the_limit(start):
+@pytest.mark.parametrize("is_remote", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_space_past_a_files_end_is_not_kept_beyond_the_limit(start, backend, is_remote, monkeypatch):
+    if is_remote and backend == "docker":
+        monkeypatch.setattr(get_backend(backend).engine, "disk_folder", None)
     shell = start(resources=LIMIT)
-    if shell.sandbox.disk_folder is None:
-        pytest.skip("the engine's disk is not this machine's")
     for _ in range(2):
-        said = shell.run("echo kept >'/srv/a b'; fallocate --keep-size -l 2G '/srv/a b'", 60).stderr.text()
+        said = shell.run("echo kept >'/srv/a b'; fallocate --keep-size -l 1G '/srv/a b'; sleep 0.02", 60).stderr.text()
         assert "disk limit of 40 MB" in said or "Disk quota exceeded" in said
         assert (megabytes(shell), shell.out("cat /srv/*")) == (1, "kept")
 
 
-@native
 @pytest.mark.parametrize(
     "filler",
     [
-        "for i in {0..19}; do fallocate --keep-size -o $((i * 15))M -l 15M /srv/a; done",
-        "for i in {0..19}; do fallocate -l 15M /srv/$i; done",
+        "fallocate -l 15M /srv/$i",
+        pytest.param("fallocate --keep-size -o $((i * 15))M -l 15M /srv/a", marks=pytest.mark.slow_on_docker),
+        pytest.param("fallocate -l 15M /srv/$i; echo end >>/srv/$i", marks=pytest.mark.slow_on_docker),
     ],
 )
-def test_the_native_backend_refuses_what_does_not_fit(start, filler):
+def test_a_loop_keeps_no_more_than_the_limit(start, filler):
     shell = start(resources=LIMIT)
-    assert "Disk quota exceeded" in shell.run(f"touch /srv/a; {filler}", 60).stderr.text()
+    for count in (20, 3):
+        said = shell.run(f"touch /srv/a; for i in {{1..{count}}}; do {filler}; done", 60)
+        assert "disk limit of 40 MB" in said.stderr.text() or "Disk quota exceeded" in said.stderr.text()
+        assert megabytes(shell) <= 40
+        shell.out("rm /srv/*")
+
+
+@pytest.mark.slow_on_docker
+def test_what_was_written_or_allocated_within_the_limit_outlasts_a_loop(start):
+    shell = start(resources=LIMIT)
+    shell.out("cd /srv; fallocate -l 10M early; truncate -s 5M sparse; head -c 5M /dev/zero >zeros")
+    shell.run("for i in {1..20}; do echo text >$i; fallocate -l 15M $i; echo x 1<>early; done", 60)
+    assert shell.out("stat -c %s early sparse zeros 1").split() == [str(size << 20) for size in (10, 5, 5, 15)]
+    assert shell.out("head -qn1 early 1 2").split() == ["x", "text", "text"]
     assert megabytes(shell) <= 40
 
 

@@ -34,7 +34,7 @@ class _Copy:
 
 
 class Copies:
-    def __init__(self, engine: Engine, container: str, lineage: Lineage, created: float, untouched_before: int) -> None:
+    def __init__(self, engine: Engine, container: str, lineage: Lineage, untouched_before: int, created: float) -> None:
         self._engine, self._container, self._lineage = engine, container, lineage
         self._created, self._untouched_before = created, untouched_before
         self._kept: list[_Copy] = []  # Each lies on the one before it. The first is a commit.

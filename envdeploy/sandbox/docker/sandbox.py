@@ -44,7 +44,7 @@ class DockerSandbox:
         self._unsure = False
         self._should_run = False  # We have started it, and have not killed it since.
         self._run_id = engine.run_id()
-        self._reserved = Reserved(engine, spec.resources.disk_mb << 20)
+        self._reserved = Reserved(engine, spec.resources.disk_mb << 20, self._times)
 
     def boot(self) -> Supervisor:
         container = self._ensure_container()
@@ -65,7 +65,7 @@ class DockerSandbox:
                 raise Unsupported(f"Docker cannot pass GPUs here: {refusal.reason}. {remedy}") from None
             raise NoResponse(refusal.reason) from None
         self._should_run = True
-        self._supervisor.tell(f"untouched={self._untouched_before()}\n{script('docker/probes.bash')}")
+        self._supervisor.tell(f"untouched={self._times()[0]}\n{script('docker/probes.bash')}")
         if self._relay:
             self._relay.open_gateway()
         return self._supervisor
@@ -166,10 +166,7 @@ class DockerSandbox:
             return 0, 0
         image, written = self._sizes(layer)
         inherited = max(image - layer.lineage.cached_size - layer.lineage.hidden, 0) if layer.lineage else 0
-        if self._reserved.is_suspected():
-            room = (self.spec.resources.disk_mb << 20) - inherited - written
-            written += self._reserved.measure(room, self._container, self._untouched_before())
-        return inherited, written
+        return inherited, written + self._reserved.enforce(self._container, inherited, written)
 
     def await_deletions(self) -> None:
         if self._copies:  # They would pass for the files of others.
@@ -187,20 +184,17 @@ class DockerSandbox:
         elif self._container or self._relay or self._fence:
             self._engine.later(self._remove)
 
-    def _untouched_before(self) -> int:
-        """A time such that nothing has changed below a folder whose own status is older.
+    def _times(self) -> tuple[int, float]:
+        """A time such that nothing has changed below a folder whose own status is older, and that of its creation.
 
         To change a file, overlayfs first makes a copy of each folder above it, and a copy is younger than its
-        container. Other storage drivers and runtimes promise no such thing.
+        container. Other storage drivers and runtimes promise no such thing, so there the first is 0.
         """
         info = self._engine.info
-        if info.get("Driver") not in _OVERLAYS or info.get("DefaultRuntime") not in ("runc", "crun"):
-            return 0
-        return int(self._created()) - 1
-
-    def _created(self) -> float:
         with self._engine.api() as api:
-            return float(timestamp(api.inspect_container(self._container)["Created"]))
+            created = timestamp(api.inspect_container(self._container)["Created"])
+        is_overlay = info.get("Driver") in _OVERLAYS and info.get("DefaultRuntime") in ("runc", "crun")
+        return int(created) - 1 if is_overlay else 0, created
 
     def _check_accounts(self) -> None:
         """The engine reads these files at a start, and would wait for ever on a named pipe."""
@@ -262,7 +256,7 @@ class DockerSandbox:
         if not self._copies:
             assert self._layer
             container, lineage = self._ensure_container(), self._lineage(self._layer)
-            self._copies = Copies(self._engine, container, lineage, self._created(), self._untouched_before())
+            self._copies = Copies(self._engine, container, lineage, *self._times())
         return self._copies.make()
 
     def _lineage(self, layer: DockerLayer) -> Lineage:

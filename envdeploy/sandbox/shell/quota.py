@@ -52,7 +52,8 @@ class Quota:
         """Whether the limit was hit since the last call."""
         if self._could_be_full():
             self._enforce()
-        hit, self._hit = self._hit, False
+        with self._measuring:  # A backend may end the commands while it measures.
+            hit, self._hit = self._hit, False
         return hit
 
     def has_room(self) -> bool:
@@ -90,6 +91,8 @@ class Quota:
             if self._used > self._limit and written > self._written + _SLACK:
                 self._hit, self._written = True, written
                 self._stop()
+                with contextlib.suppress(EnvDeployError, OSError):  # It may also have taken space back.
+                    self._written = min(written, self._measure()[1])
             elif self._used <= self._limit or written < self._written:
                 self._written = written
             self._cost = time.monotonic() - started
