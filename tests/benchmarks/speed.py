@@ -31,6 +31,8 @@ TASK = "emcee"
 # A check that does nothing, so that all of its time is ours.
 EMPTY_CHECK = 'format = 1\n[[milestones]]\nname = "nothing"\nstage = "setup"\nrun = ":"\n'
 MANY_FILES = "mkdir -p /opt/many && cd /opt/many && for d in {1..200}; do mkdir $d; touch $d/{1..100}; done; cd -"
+LARGE_FILE = "head -c 500M /dev/urandom >/opt/large"
+INSTALLS = {"Nothing": ":", "500 MB": LARGE_FILE, "20,000 files": MANY_FILES}
 ROUNDS = {"native": 60, "docker": 10}
 
 
@@ -60,6 +62,12 @@ def run(env, command="echo hi"):
     assert (observation["exit_code"], info["fault"]) == (0, ""), (observation["stderr"], info["fault"])
 
 
+def fork(env):
+    twin = env.unwrapped.fork()
+    run(twin)
+    return twin
+
+
 def ours(backend):
     rounds, found = ROUNDS[backend], {}
     with started(TASK, backend, reward="final") as env:
@@ -70,20 +78,56 @@ def ours(backend):
         run(env, MANY_FILES)
         found["many"] = timed(lambda: run(env), 10 * rounds)
     with started(TASK, backend) as env:
-        run(env, "head -c 500M /dev/urandom >/opt/large")
-
-        def fork():
-            twin = env.unwrapped.fork()
-            run(twin)
-            return twin
-
+        run(env, LARGE_FILE)
         # A change before each fork, so that none can reuse the last one's layer.
-        times = [(run(env, ": >changed"), timed(fork, 1))[1] for _ in range(20 if backend == "native" else 3)]
+        times = [
+            (run(env, ": >changed"), timed(lambda: fork(env), 1))[1] for _ in range(20 if backend == "native" else 3)
+        ]
         found["fork"] = statistics.median(times)
     with tempfile.TemporaryDirectory() as folder, started(write_task(Path(folder), EMPTY_CHECK), backend) as env:
         found["check"] = timed(lambda: run(env, ": >changed"), rounds)
     found["memory"], found["disk"] = idle(backend)
     return found
+
+
+def after_installs(backend, action, **options):
+    """For each install, the time of the first action after it, and that of one after a small change.
+
+    The episodes take turns, so that a busy machine slows all alike.
+    """
+    rest = 0.5 if backend == "docker" else 0.05
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        task = write_task(Path(folder), EMPTY_CHECK)
+        envs = {name: stack.enter_context(started(task, backend, **options)) for name in INSTALLS}
+        first = {name: action(env, INSTALLS[name] + "; echo >>changed", rest) for name, env in envs.items()}
+        rounds = [{name: action(env, "echo >>changed", rest) for name, env in envs.items()} for _ in range(7)]
+    return {name: (first[name], statistics.median(each[name] for each in rounds)) for name in INSTALLS}
+
+
+def report_installs(backend):
+    def check(env, command, rest):
+        time.sleep(rest)
+        run(env, command)
+        return env.unwrapped.history[-1].cost.check_seconds * 1000
+
+    def branch(env, command, rest):
+        run(env, command)
+        return timed(lambda: fork(env), 1, rest=rest)
+
+    # Without dense rewards, no check has copied the change before the fork does.
+    found = after_installs(backend, check), after_installs(backend, branch, reward="final")
+    later = ("Check after a small change", "Fork and first step, likewise")
+    table(
+        (f"Installed, {backend}", *later, "First check", "First fork"),
+        *(
+            (
+                name,
+                *(f"{each[name][1]:.0f} ms, {each[name][1] / each['Nothing'][1]:.1f}x" for each in found),
+                *(f"{each[name][0]:.0f} ms" for each in found),
+            )
+            for name in INSTALLS
+        ),
+    )
 
 
 def used():
@@ -200,13 +244,18 @@ def report(rivals, bare, native, dock):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=list(ROUNDS), help="time one backend alone, while tuning")
-    only = parser.parse_args().only
+    parser.add_argument("--installs", choices=list(ROUNDS), help="time only its checks and forks after installs")
+    arguments = parser.parse_args()
     os.environ["TIKTOKEN_CACHE_DIR"] = str(vocabulary.fill())
-    if only:
-        print(json.dumps(ours(only), indent=1))
+    if arguments.only:
+        print(json.dumps(ours(arguments.only), indent=1), end="\n\n")
+    if one := arguments.only or arguments.installs:
+        report_installs(one)
         sys.exit()
     print(f"{os.cpu_count()} cores, Linux {os.uname().release}\n")
     report(peers(), floor(), ours("native"), ours("docker"))
+    for backend in ROUNDS:
+        report_installs(backend)
     table(
         ("Oracle on lda (s)", "In all", "Reset", "Its commands", "Checks", "The rest"),
         *((backend, *(f"{seconds:.2f}" for seconds in episode(backend))) for backend in ROUNDS),
