@@ -8,7 +8,7 @@ import docker
 import pytest
 
 from envdeploy.sandbox.backends import get_backend
-from envdeploy.sandbox.docker import leftovers
+from envdeploy.sandbox.docker import layers, leftovers
 from tests.conftest import require_backend
 from tests.importers.made_up import small_image, small_root
 from tests.waiting import wait_until
@@ -84,6 +84,17 @@ def test_the_disk_that_is_used_is_counted(start):
         assert 5e6 <= sum(twin._episode.session.sandbox.disk_used()) < 6e6
 
 
+def test_a_check_and_a_fork_copy_only_what_has_changed(start):
+    env = start()
+    run(env, "head -c 40000000 /dev/zero >/installed; mkdir -p old/folder; : >old/folder/file")
+    assert run(env, ": >made; rm -r old/folder; ln made old/link") == ("", 1)
+    assert layers.top_size(get_backend("docker").engine, env._episode.session.snapshot()) < 1e6
+    with contextlib.closing(env.fork()) as twin:
+        assert run(twin, "ls old; stat -c %h made")[0].split() == ["link", "2"]
+        assert 40e6 <= sum(twin._episode.session.sandbox.disk_used()) < 41e6
+        assert run(twin, "rm made") == ("", -1)
+
+
 def test_an_image_with_a_volume_is_checked_whole(start, tmp_path):
     env = start(image=small_image(tmp_path, Volumes={"/workspace": {}}))
     assert run(env, ": >made")[1] == 1
@@ -107,6 +118,7 @@ def test_nothing_is_left(start):
     env.close()
     earlier = ours()
     env.reset()
+    run(env, "head -c 40000000 /dev/zero >/installed")
     run(env, ": >made")
     snapshot = env.snapshot()
     assert len(ours() - earlier) >= 2

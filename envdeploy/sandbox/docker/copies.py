@@ -69,10 +69,11 @@ class Copies:
         # Most sandboxes are copied only once, so the first commit's time alone is no reason.
         is_slow = self._slow_seconds is not None and seconds > self._slow_seconds
         self._slow_seconds = self._slow_seconds or 1.0
-        if not is_slow and layers.top_size(self._engine, layer) < _WORTH_KEEPING:
-            return
-        with self._unless_it_fails(), self._reading(0) as reader:
-            listing = Listing(reader.listing(), self._created)
+        with self._unless_it_fails():
+            if not is_slow and layers.top_size(self._engine, layer) < _WORTH_KEEPING:
+                return
+            with self._reading(0) as reader:
+                listing = Listing(reader.listing(), self._created)
             if listing.cost >= _WORTH_KEEPING:
                 self._kept, self._whole = [_Copy(layer, listing.folders, listing.written)], listing.folders
             else:
@@ -136,5 +137,5 @@ class Copies:
             yield is_paused
         finally:
             if is_paused:
-                with self._engine.api() as api:
+                with contextlib.suppress(Refused), self._engine.api() as api:  # It may have been about to end.
                     api.unpause(self._container)

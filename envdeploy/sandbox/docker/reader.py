@@ -72,8 +72,7 @@ def reading(engine: Engine, image: str, container: str, untouched_before: int) -
         image,
         ["bash", "--norc", "-c", text, "reader", *arguments],
         cap_add=["DAC_OVERRIDE", "SYS_PTRACE"],
-        pid_mode=f"container:{container}",
-        network_mode=f"container:{container}",  # Quicker than to make an empty one.
+        **_joining(engine, container),
     )
     has_ended = False
     try:
@@ -87,6 +86,13 @@ def reading(engine: Engine, image: str, container: str, untouched_before: int) -
             engine.later(lambda: engine.remove_container(name))
         else:
             engine.remove_container(name)
+
+
+def _joining(engine: Engine, container: str) -> dict[str, str]:
+    if not engine.is_podman:  # To join its network is quicker than to make an empty one.
+        return dict.fromkeys(("pid_mode", "network_mode"), f"container:{container}")
+    with engine.api() as api:  # Podman starts nothing that names a paused container.
+        return {"pid_mode": f"ns:/proc/{api.inspect_container(container)['State']['Pid']}/ns/pid"}
 
 
 def _end(channel: Channel) -> bool:
