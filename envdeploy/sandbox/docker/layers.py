@@ -56,7 +56,8 @@ def add(engine: Engine, below: DockerLayer, archive: IO[bytes], name: str) -> No
     entry = tarfile.TarInfo("new.tar")
     entry.size = archive.tell()
     archive.seek(0)
-    ids = [*below.details["RootFS"]["Layers"], f"sha256:{hashlib.file_digest(archive, 'sha256').hexdigest()}"]  # type: ignore[arg-type]
+    digest = hashlib.file_digest(archive, "sha256").hexdigest()  # type: ignore[call-overload]
+    ids = [*below.details["RootFS"]["Layers"], f"sha256:{digest}"]
     archive.seek(0)
     created = {"created": datetime.now(UTC).isoformat()}
     config = {key.lower(): below.details[key] for key in ("Architecture", "Os", "Config")} | created
