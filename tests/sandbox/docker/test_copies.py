@@ -138,7 +138,8 @@ def test_jobs_go_on_unaware_and_their_writes_through_memory_are_copied(start):
     )
     shell.out(f'{INSTALL}; kept=yes; echo 0 >/srv/f; python3 -Sc "{program}" >/dev/shm/seen &')
     ours = shell.out("until [ -e /dev/shm/ready ]; do :; done; echo 1 $$ $!")
-    shell.snapshot()
+    # Such a write does leave a timestamp after a sync, which most engines cause. So this shows that none is needed.
+    assert shell.snapshot() is not shell.snapshot()
     assert shell.out(": >/dev/shm/go; wait $! && echo $kept $(</dev/shm/seen)") == f"yes {ours}"
     layer = shell.snapshot()
     assert copied(layer) < INSTALLED / 2
