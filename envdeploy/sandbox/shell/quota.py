@@ -62,11 +62,17 @@ class Quota:
         return self._used + max(self._was_free - free, 0) < self._limit // 2 and free > _AMPLE
 
     def poll(self) -> None:
-        if self._unmeasured() > 3 * self._cost and self._could_be_full():
+        # Measuring visits every file. While the disk shows no cause, it gets a hundredth of the time.
+        patience = 100 if self._folder and not self._has_fallen() else 3
+        if self._unmeasured() > patience * self._cost and self._could_be_full():
             self._enforce()
 
     def _could_be_full(self) -> bool:
-        return max(self._unmeasured() * _FASTEST_WRITER, self._was_free - self._free()) > self._limit - self._used
+        return self._unmeasured() * _FASTEST_WRITER > self._limit - self._used or self._has_fallen()
+
+    def _has_fallen(self) -> bool:
+        """Whether the disk has lost as much as is left to the sandbox. What others delete can hide that."""
+        return self._was_free - self._free() > self._limit - self._used
 
     def _free(self) -> int:
         with contextlib.suppress(OSError):
