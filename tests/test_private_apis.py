@@ -56,7 +56,7 @@ def test_rays_logs_go_to_stderr(capsys):
 
 def test_a_ray_node_takes_our_arguments():
     """tests/distributed starts real ones."""
-    wanted = {"gcs_address", "include_dashboard", "num_cpus", "num_gpus", "object_store_memory", "resources"}
+    wanted = {"gcs_address", "include_dashboard", "num_cpus", "num_gpus", "object_store_memory", "resources", "labels"}
     assert wanted <= inspect.signature(RayParams).parameters.keys()
     assert "head" in inspect.signature(Node).parameters and hasattr(Node, "node_id")
 

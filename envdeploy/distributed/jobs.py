@@ -11,13 +11,15 @@ from typing import Any, Generic, TypeVar
 from envdeploy.distributed.cluster import connection
 from envdeploy.distributed.workers.actor import Call
 from envdeploy.distributed.workers.pool import ATTEMPTS, Pool, Slot, Worker, cannot_start, check_count, finished
-from envdeploy.distributed.workers.resources import Reservation
+from envdeploy.distributed.workers.resources import Request, Reservation, positive_setting
 from envdeploy.distributed.workers.shipping import ShippedFile, ShippedTask
+from envdeploy.errors import Unsupported
 from envdeploy.tasks import Task
 
 T = TypeVar("T")
 
-_POLL_SECONDS = 0.05
+IDLE_SECONDS = 30.0
+NODE_WAIT = "ENVDEPLOY_NODE_WAIT_SECONDS"
 
 
 @dataclass(frozen=True)
@@ -49,25 +51,33 @@ class NodeResult(Generic[T]):
 
 
 def run_jobs(
-    function: Callable[[Job], Any], jobs: Iterable[Job], *, workers: int, address: str | None = None
+    function: Callable[[Job], Any],
+    jobs: Iterable[Job],
+    *,
+    workers: int,
+    address: str | None = None,
+    too_large: Callable[[Job, Unsupported], None] | None = None,
 ) -> Generator[Outcome, None, None]:
-    """Run `function` on each job, `workers` at a time in threads of Ray actors, and yield outcomes as they come.
+    """Run `function` on each job in threads of Ray actors, and yield outcomes as they come.
 
-    No job is run twice. An exception from `function` is raised here. Closing the generator ends the workers.
+    At most `workers` jobs run or wait in Ray at a time, and none is run twice. An exception from `function` is raised
+    here. So is `Unsupported` for a job that no node comes for, unless `too_large` is there to be told instead. Closing
+    the generator ends the workers.
     """
     check_count("workers", workers)
+    node_wait = positive_setting(NODE_WAIT, 600)
     remaining = iter(jobs)
     if (job := next(remaining, None)) is None:
         return
     with contextlib.closing(Pool(address)) as pool:
-        job_queue = _JobQueue(pool, function)
-        job_queue.add(job)
+        under_way = _JobsUnderWay(pool, function, node_wait, too_large)
+        under_way.add(job)
         while True:
-            while len(job_queue) < workers and (job := next(remaining, None)) is not None:
-                job_queue.add(job)
-            if not job_queue:
+            while len(under_way) < workers and (job := next(remaining, None)) is not None:
+                under_way.add(job)
+            if not under_way:
                 return
-            yield from job_queue.advance()
+            yield from under_way.advance()
 
 
 def on_every_node(
@@ -93,36 +103,43 @@ def on_every_node(
     return results
 
 
-@dataclass(eq=False)
-class _QueuedJob:
+@dataclass(frozen=True)
+class _Attempt:
     job: Job
-    number: int = 1
-    reservation: Reservation | None = None
+    number: int
 
 
-class _JobQueue:
-    """The jobs under way: waiting for resources, or running."""
+class _JobsUnderWay:
+    """Each waits in Ray's queue, or runs where Ray has put it."""
 
-    def __init__(self, pool: Pool, function: Callable[[Job], Any]) -> None:
-        self._pool = pool
-        self._function = function
-        self._waiting: list[_QueuedJob] = []
-        self._running: dict[Any, tuple[_QueuedJob, Slot]] = {}
+    def __init__(
+        self,
+        pool: Pool,
+        function: Callable[[Job], Any],
+        node_wait: float,
+        too_large: Callable[[Job, Unsupported], None] | None,
+    ) -> None:
+        self._pool, self._function, self._node_wait, self._too_large = pool, function, node_wait, too_large
+        self._waiting: dict[Reservation, _Attempt] = {}
+        self._running: dict[Any, tuple[_Attempt, Slot]] = {}
+        self._without_node_since: dict[Request, float] = {}
 
     def __len__(self) -> int:
         return len(self._waiting) + len(self._running)
 
     def add(self, job: Job, number: int = 1) -> None:
-        self._waiting.append(_QueuedJob(job, number, self._pool.reserve(job.task)))
+        try:
+            self._waiting[self._pool.reserve(job.task)] = _Attempt(job, number)
+        except Unsupported as error:
+            self._refuse(job, error)
 
     def advance(self) -> Generator[Outcome, None, None]:
-        """Start what can start, then yield what ends within a moment."""
-        self._waiting = [attempt for attempt in self._waiting if not self._start(attempt)]
-        if not self._running:
-            time.sleep(_POLL_SECONDS)
-            return
+        """Start what Ray has placed, then yield what ends within a moment."""
+        for reservation in [each for each in self._waiting if each.grant]:
+            self._without_node_since.pop(reservation.request, None)
+            self._start(self._waiting.pop(reservation), self._pool.slot(reservation))
         ended = []
-        for reference in finished(self._running, _POLL_SECONDS if self._waiting else None):
+        for reference in self._pool.wait(self._waiting, self._running):
             attempt, slot = self._running.pop(reference)
             (reply,) = slot.worker.replies(reference, 1)
             ended.append((attempt, slot, reply))
@@ -132,31 +149,39 @@ class _JobQueue:
         for attempt, slot, reply in ended:
             if reply.error is not None:
                 raise reply.error
-            self._pass_on(slot)
+            self._pool.vacate(slot)
             if reply.lost and not slot.worker.ever_started():
                 if attempt.number == ATTEMPTS:
                     raise cannot_start(reply.lost)
                 self.add(attempt.job, attempt.number + 1)
+        self._refuse_overdue()
+        self._pool.stop_idle(IDLE_SECONDS)
 
-    def _pass_on(self, slot: Slot) -> None:
-        """Ray would grant the resources in any order, and needs a new process to say which GPUs they are."""
-        if self._waiting and slot.suits(self._waiting[0].job.task):
-            attempt = self._waiting.pop(0)
-            self._pool.release(attempt.reservation)
-            self._start(attempt, slot)
-        else:
-            self._pool.vacate(slot)
-
-    def _start(self, attempt: _QueuedJob, slot: Slot | None = None) -> bool:
+    def _start(self, attempt: _Attempt, slot: Slot) -> None:
         job = attempt.job
-        if (slot := slot or self._pool.slot(job.task, attempt.reservation)) is None:
-            return False
         task, shipments = self._pool.ship_task(job.task, slot)
         agent, more = (None, []) if job.agent_file is None else self._pool.ship_file(Path(job.agent_file), slot)
         sent = dataclasses.replace(job, gpu_ids=slot.gpu_ids)
         call = Call.to(_run_on_node, self._function, sent, task, agent, shipments=shipments + more)
         self._running[slot.worker.submit([call])] = attempt, slot
-        return True
+
+    def _refuse_overdue(self) -> None:
+        """The time counts for a size and not for a job, or each job of that size would wait it out anew."""
+        now = time.monotonic()
+        for request in {each.request for each in self._waiting if not each.grant}:
+            if any(map(request.fits, self._pool.nodes())):
+                self._without_node_since.pop(request, None)
+            elif now - self._without_node_since.setdefault(request, now) > self._node_wait:
+                for each in [each for each in self._waiting if each.request == request and not each.grant]:
+                    self._pool.release(each)
+                    advice = f"None came within {self._node_wait:g} s. Add one, ask for less, or raise {NODE_WAIT}."
+                    error = Unsupported(f"{each.hindrance(self._pool.nodes())} {advice}")
+                    self._refuse(self._waiting.pop(each).job, error)
+
+    def _refuse(self, job: Job, error: Unsupported) -> None:
+        if self._too_large is None:
+            raise error
+        self._too_large(job, error)
 
 
 def _run_on_node(function: Callable[[Job], Any], job: Job, task: ShippedTask, agent: ShippedFile | None) -> Any:

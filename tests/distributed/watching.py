@@ -48,3 +48,12 @@ def held():
     import ray
 
     return [group["bundles"][0] for group in ray.util.placement_group_table().values() if group["state"] != "REMOVED"]
+
+
+def demand():
+    """The same for those that wait, from the state that Ray's autoscaler reads."""
+    import ray
+    from ray.autoscaler.v2.sdk import get_cluster_status
+
+    groups = get_cluster_status(ray.get_runtime_context().gcs_address).resource_demands.placement_group_demand
+    return [each.bundle for group in groups for each in group.bundles_by_count]

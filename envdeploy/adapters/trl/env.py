@@ -12,9 +12,10 @@ from typing import Any, Self, TypeVar
 
 import gymnasium as gym
 
-from envdeploy.adapters.trl.remote import EnvOnRay, SharedPool
+from envdeploy.adapters.trl.remote import EnvOnRay
 from envdeploy.adapters.trl.tokens import ControlTokens
 from envdeploy.distributed.vector.worker_envs import Env, EnvRecipe
+from envdeploy.distributed.workers.pool import Pool
 from envdeploy.episode import Options, Patch, Shell, Submit, render
 from envdeploy.episode.observations.tokens import resolve_tokenizer
 from envdeploy.errors import Fault, UsageError
@@ -33,7 +34,7 @@ class EnvironmentFactory:
         processing_class: the model's tokenizer, whose control tokens are escaped in all that a sandbox prints.
         address: the Ray cluster that runs the episodes, as for `connect`. Without it they run in this process.
         wrappers: applied to each env, innermost first. They must leave the form of observations as it is.
-        wait_seconds: how long to wait for resources on that cluster.
+        wait_seconds: how long to wait for resources on that cluster, or for a new node.
         options: those of `gym.make`. `reward` is "final" by default, since TRL takes only an episode's total.
     """
 
@@ -63,7 +64,7 @@ class EnvironmentFactory:
 
     def _begin(self) -> None:
         self._made: weakref.WeakSet[Deployment] = weakref.WeakSet()
-        self._pool: SharedPool | None = None
+        self._pool: Pool | None = None
         self._lock = threading.Lock()
 
     def __call__(self) -> "Deployment":
@@ -99,7 +100,7 @@ class EnvironmentFactory:
             env = gym.make("envdeploy/Deploy-v0", task=task, **self._recipe.options)
             return functools.reduce(lambda inner, wrapper: wrapper(inner), self._recipe.wrappers, env)
         with self._lock:
-            self._pool = self._pool or SharedPool(self._address)
+            self._pool = self._pool or Pool(self._address)
             return EnvOnRay(self._pool, self._recipe, task, self._wait_seconds)
 
 

@@ -1,7 +1,6 @@
 """Episodes in Ray workers, each driven by a thread of its own. A vector env has one driver for all."""
 
 import _thread
-import threading
 import weakref
 from typing import Any
 
@@ -10,52 +9,25 @@ from envdeploy.distributed.vector.remote_env import RemoteEnv
 from envdeploy.distributed.vector.schedule import Start
 from envdeploy.distributed.workers.actor import Call, CallResult
 from envdeploy.distributed.workers.pool import ATTEMPTS, Pool, Slot, cannot_start
-from envdeploy.distributed.workers.resources import Reservation
-from envdeploy.distributed.workers.shipping import Shipment, ShippedTask
 from envdeploy.errors import Fault
 from envdeploy.tasks import Task
-
-
-class SharedPool(Pool):
-    """The lock is free while a thread waits for a slot, since another thread may have to give one up."""
-
-    def __init__(self, address: str) -> None:
-        super().__init__(address)
-        self._lock = threading.RLock()
-
-    def reserve(self, task: Task, node: str | None = None) -> Reservation | None:
-        with self._lock:
-            return super().reserve(task, node)
-
-    def slot(self, task: Task, reservation: Reservation | None, node: str | None = None) -> Slot | None:
-        with self._lock:
-            return super().slot(task, reservation, node)
-
-    def vacate(self, slot: Slot) -> None:
-        with self._lock:
-            super().vacate(slot)
-
-    def release(self, reservation: Reservation | None) -> None:
-        with self._lock:
-            super().release(reservation)
-
-    def ship_task(self, task: Task, slot: Slot) -> tuple[ShippedTask, list[Shipment]]:
-        with self._lock:
-            return super().ship_task(task, slot)
 
 
 class EnvOnRay:
     """One episode. `step` raises Fault if its worker has died."""
 
-    def __init__(self, pool: SharedPool, recipe: worker_envs.EnvRecipe, task: Task, seconds: float) -> None:
+    def __init__(self, pool: Pool, recipe: worker_envs.EnvRecipe, task: Task, seconds: float) -> None:
         self._remote = RemoteEnv(pool, recipe, task)
-        self._seconds = seconds
+        self._pool, self._seconds = pool, seconds
         weakref.finalize(self, _close_later, self._remote).atexit = False
 
     def reset(self, *, seed: int) -> Any:
         for _ in range(ATTEMPTS):
             self.close()
-            self._remote.take_slot(self._remote.task, None, self._seconds)
+            (slot,) = self._pool.slots({self: (self._remote.task, None)}, self._seconds).values()
+            if not isinstance(slot, Slot):
+                raise slot
+            self._remote.take_slot(slot)
             if not (reply := _call(self._remote, self._remote.resetting(Start(seed)))).lost:
                 self._remote.built = True
                 return reply.value[:2]

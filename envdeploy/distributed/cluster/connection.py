@@ -7,14 +7,14 @@ import os
 import signal
 import socket
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from envdeploy import private_apis
-from envdeploy.distributed.cluster.local import LocalNode, start_node, token_variables
+from envdeploy.distributed.cluster.local import ALONE, LocalNode, start_node, token_variables
 from envdeploy.errors import SetupError, UsageError
 
 _lock = threading.Lock()
@@ -26,6 +26,7 @@ class Node:
     id: str
     name: str
     resources: Mapping[str, float]
+    alone: bool = False
 
 
 def connect(address: str | None = None) -> None:
@@ -66,10 +67,20 @@ def nodes() -> list[Node]:
 
     require_connection()
     return [
-        Node(n["NodeID"], f"{n['NodeManagerHostname']} ({n['NodeManagerAddress']}, {n['NodeID'][:8]})", n["Resources"])
-        for n in ray.nodes()  # type: ignore[no-untyped-call]
-        if n["Alive"]
+        Node(
+            node["NodeID"],
+            f"{node['NodeManagerHostname']} ({node['NodeManagerAddress']}, {node['NodeID'][:8]})",
+            node["Resources"],
+            ALONE in node["Labels"],
+        )
+        for node in ray.nodes()  # type: ignore[no-untyped-call]
+        if node["Alive"]
     ]
+
+
+def only_node(living: Sequence[Node]) -> Node | None:
+    """The node of a Ray that envdeploy started for one machine. Any other cluster may grow."""
+    return living[0] if len(living) == 1 and living[0].alone else None
 
 
 def is_own(node: str) -> bool:
@@ -80,7 +91,7 @@ def is_own(node: str) -> bool:
 def _join_own() -> None:
     global _local
     if _local is None or not _local.alive:
-        _local = start_node()
+        _local = start_node(labels={ALONE: "true"})
         atexit.register(_stop, _local)
     with _variables(token_variables()):
         # Workers of every kind, RLlib's included, get the user's HOME back.

@@ -18,6 +18,8 @@ from envdeploy.errors import SetupError
 
 USER_HOME = "ENVDEPLOY_USER_HOME"
 START_SECONDS = 180
+# The label of a node that no other will join.
+ALONE = "envdeploy/alone"
 
 # Without the first two and the bootstrap file, Ray listens on the network and probes cloud metadata addresses.
 _REQUIRED = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
@@ -64,6 +66,7 @@ def start_node(
     cpus: int | None = None,
     gpus: int | None = None,
     variables: Mapping[str, str] | None = None,
+    labels: Mapping[str, str] | None = None,
 ) -> LocalNode:
     """Start a head, or one more node for the local head at `join`, and wait for it.
 
@@ -86,7 +89,8 @@ def start_node(
         "RAY_TMPDIR": str(folder),
     }
     environment.pop("RAY_ADDRESS", None)
-    settings = {"folder": str(folder), "parent": os.getpid(), "join": join, "cpus": cpus, "gpus": gpus}
+    offer = {"num_cpus": cpus, "num_gpus": gpus, "labels": labels}
+    settings = {"folder": str(folder), "parent": os.getpid(), "join": join, "offer": offer}
     command = [sys.executable, "-P", str(Path(__file__).with_name("node_process.py")), "keep", json.dumps(settings)]
     with tempfile.TemporaryFile() as log:
         keeper = subprocess.Popen(

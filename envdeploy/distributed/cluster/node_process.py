@@ -60,8 +60,7 @@ def join(settings: dict[str, Any]) -> None:
 
 def _sizes(settings: dict[str, Any]) -> dict[str, Any]:
     return {
-        "num_cpus": settings["cpus"],
-        "num_gpus": settings["gpus"],
+        **settings["offer"],
         "object_store_memory": OBJECT_STORE_BYTES,
         "resources": {"TPU": 0},  # Ray asks a metadata server about any TPU that it finds.
     }

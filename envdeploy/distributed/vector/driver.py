@@ -8,15 +8,16 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
+from envdeploy.distributed.cluster.connection import only_node
 from envdeploy.distributed.vector import worker_envs
 from envdeploy.distributed.vector.remote_env import RemoteEnv, Transition
 from envdeploy.distributed.vector.schedule import Schedule, Start
 from envdeploy.distributed.vector.snapshots import Snapshots
 from envdeploy.distributed.workers.actor import Call, CallResult
-from envdeploy.distributed.workers.pool import ATTEMPTS, Pool, Worker, cannot_start, finished
+from envdeploy.distributed.workers.pool import ATTEMPTS, Pool, Slot, Worker, cannot_start, finished
 from envdeploy.distributed.workers.resources import check_together
 from envdeploy.episode import Snapshot
-from envdeploy.errors import EnvDeployError, Fault
+from envdeploy.errors import EnvDeployError, Fault, SetupError
 from envdeploy.tasks import Task
 
 _CLOSE_SECONDS = 30
@@ -56,11 +57,12 @@ class VectorDriver:
 
     def reset(self, starts: Mapping[int, Start]) -> None:
         resets = {index: self._plan(index, start) for index, start in starts.items()}
-        tasks = [resets[index].task if index in resets else env.task for index, env in enumerate(self.envs)]
-        check_together(tasks, self._pool.nodes())
-        # All leave before any sits down, or two envs that swap tasks would wait for each other's resources.
-        self._leave([index for index, reset in resets.items() if not self.envs[index].suits(reset.task, reset.node)])
-        self._launch({index: (self._resetting(index, reset), reset) for index, reset in resets.items()}, together=True)
+        if node := only_node(self._pool.nodes()):
+            check_together([resets[i].task if i in resets else env.task for i, env in enumerate(self.envs)], node)
+        for error in self._seat({index: (reset.task, reset.node) for index, reset in resets.items()}).values():
+            raise error
+        calls = {index: (self.envs[index].resetting(reset.start), reset) for index, reset in resets.items()}
+        self._launch(calls, together=True)
 
     def step(self, actions: Mapping[int, Any], *, together: bool) -> None:
         """`together` makes one Ray call a worker: quicker, but each env then waits for the slowest of its worker."""
@@ -68,22 +70,25 @@ class VectorDriver:
         for index, action in actions.items():
             if self.envs[index].running and not self.envs[index].worker.lost:
                 calls[index] = self.envs[index].calling(worker_envs.step, action), None
+        resets: dict[int, _Reset] = {}
         for index in actions:
             if index in calls:
                 continue
             if self.envs[index].running:
-                calls.update(self._stepped(index, CallResult(lost=self.envs[index].worker.lost)))
+                resets |= self._stepped(index, CallResult(lost=self.envs[index].worker.lost))
             else:
-                calls.update(self._restart(index, self._plan(index, self._schedule.autoreset(index))))
-        self._launch(calls, together=together)
+                resets[index] = self._plan(index, self._schedule.autoreset(index))
+        self._launch(calls | self._restart(resets), together=together)
 
     def wait(self, enough: Callable[[], bool], timeout: float | None = None, *, together: bool = False) -> None:
         """Take in the replies that have come, and more until there are `enough` or the time is up."""
         deadline = None if timeout is None else time.monotonic() + timeout
         while self._flying:
             left = 0 if enough() else None if deadline is None else max(0, deadline - time.monotonic())
+            due: dict[int, _Reset] = {}
             for reference in finished(self._flying, left):
-                self._land(reference, together)
+                due |= self._land(reference)
+            self._launch(self._restart(due), together=together)
             if left == 0 or enough():
                 return
 
@@ -91,11 +96,11 @@ class VectorDriver:
         self.wait(lambda: self.busy.keys().isdisjoint(indices), together=together)
 
     def call(self, function: Callable[..., Any], arguments: Mapping[int, tuple[Any, ...]]) -> list[Any]:
-        """Run a function of `hosted` on some envs, after any step that they are in."""
+        """Run a function of `worker_envs` on some envs, after any step that they are in."""
         self.settle(arguments)
-        for index in arguments:
-            if not self.envs[index].running:
-                self._slot(index, self.envs[index].task, None)
+        idle = {index: (self.envs[index].task, None) for index in arguments if not self.envs[index].running}
+        for error in self._seat(idle).values():
+            raise error
         replies = self._run({index: self.envs[index].calling(function, *given) for index, given in arguments.items()})
         for index, reply in replies.items():
             if reply.lost:
@@ -130,39 +135,50 @@ class VectorDriver:
         origin = self._snapshots.origin(start.snapshot)
         return _Reset(start, origin.task, origin.node, after)
 
-    def _resetting(self, index: int, reset: _Reset) -> Call:
-        self._slot(index, reset.task, reset.node)
-        return self.envs[index].resetting(reset.start)
+    def _restart(self, resets: Mapping[int, _Reset]) -> dict[int, tuple[Call, _Reset | None]]:
+        """Resets that the caller did not ask for, so that a failure is that env's result."""
+        refused = self._seat({index: (reset.task, reset.node) for index, reset in resets.items()})
+        self.ready.update(refused)
+        calls: dict[int, tuple[Call, _Reset | None]] = {}
+        for index in (index for index in resets if index not in refused):
+            try:
+                calls[index] = self.envs[index].resetting(resets[index].start), resets[index]
+            except EnvDeployError as error:
+                self.ready[index] = error
+        return calls
 
-    def _restart(self, index: int, reset: _Reset) -> dict[int, tuple[Call, _Reset | None]]:
-        """A reset that the caller did not ask for, so that its failure is that env's result."""
-        try:
-            return {index: (self._resetting(index, reset), reset)}
-        except EnvDeployError as error:
-            self.ready[index] = error
+    def _seat(self, wanted: Mapping[int, tuple[Task, str | None]]) -> dict[int, SetupError]:
+        """Give each env a slot that suits its task and node. Returns why some got none."""
+        moving = {index: place for index, place in wanted.items() if not self.envs[index].suits(*place)}
+        if not moving:
             return {}
-
-    def _slot(self, index: int, task: Task, node: str | None) -> None:
-        if not self.envs[index].suits(task, node):
-            self._leave([index])
-            self.envs[index].take_slot(task, node, self._wait_seconds)
+        # All leave before any sits down, or two envs that swap tasks would wait for each other's resources.
+        self._leave(list(moving))
+        refused = {}
+        for index, slot in self._pool.slots(moving, self._wait_seconds).items():
+            if isinstance(slot, Slot):
+                self.envs[index].take_slot(slot)
+            else:
+                refused[index] = slot
+        return refused
 
     def _leave(self, indices: Sequence[int]) -> None:
         self._run({index: self.envs[index].closing() for index in indices if self.envs[index].slot})
         for index in indices:
             self.envs[index].leave_slot()
 
-    def _land(self, reference: Any, together: bool) -> None:
+    def _land(self, reference: Any) -> dict[int, _Reset]:
+        """Take in one reply, and return the resets that it makes due."""
         worker, indices = self._flying[reference]
         replies = worker.replies(reference, len(indices))
         del self._flying[reference]
         resets = [self.busy.pop(index) for index in indices]
-        calls: dict[int, tuple[Call, _Reset | None]] = {}
+        due: dict[int, _Reset] = {}
         for index, reset, reply in zip(indices, resets, replies, strict=True):
-            calls.update(self._stepped(index, reply) if reset is None else self._was_reset(index, reset, reply))
-        self._launch(calls, together=together)
+            due |= self._stepped(index, reply) if reset is None else self._was_reset(index, reset, reply)
+        return due
 
-    def _stepped(self, index: int, reply: CallResult) -> dict[int, tuple[Call, _Reset | None]]:
+    def _stepped(self, index: int, reply: CallResult) -> dict[int, _Reset]:
         env = self.envs[index]
         if reply.error is not None:
             self.ready[index] = reply.error
@@ -174,15 +190,15 @@ class VectorDriver:
             transition = Transition(observation, info, reward, terminated, truncated)
         env.last, env.running = transition, not transition.ended
         if transition.ended and self._mode == AutoresetMode.SAME_STEP:
-            return self._restart(index, self._plan(index, self._schedule.autoreset(index), after=transition))
+            return {index: self._plan(index, self._schedule.autoreset(index), after=transition)}
         self.ready[index] = transition
         return {}
 
-    def _was_reset(self, index: int, reset: _Reset, reply: CallResult) -> dict[int, tuple[Call, _Reset | None]]:
+    def _was_reset(self, index: int, reset: _Reset, reply: CallResult) -> dict[int, _Reset]:
         env = self.envs[index]
         env.running = False
         if reply.lost and reset.attempt < ATTEMPTS:  # No episode had begun, so there is nothing to fault.
-            return self._restart(index, replace(reset, attempt=reset.attempt + 1))
+            return {index: replace(reset, attempt=reset.attempt + 1)}
         if reply.lost or reply.error is not None:
             self.ready[index] = reply.error or cannot_start(reply.lost)
             env.doubts_task = True

@@ -11,12 +11,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array, iterate
 from numpy.typing import NDArray
 
+from envdeploy.distributed.cluster.connection import connect
 from envdeploy.distributed.vector import worker_envs
 from envdeploy.distributed.vector.driver import VectorDriver
 from envdeploy.distributed.vector.problem import Problem, check_options
 from envdeploy.distributed.vector.remote_env import RemoteEnv, Transition
 from envdeploy.distributed.vector.schedule import ProblemSchedule, Schedule, Start, TaskName
-from envdeploy.distributed.workers.pool import EPISODES_PER_WORKER, Pool, check_count
+from envdeploy.distributed.workers.pool import Pool, check_count, worker_size
 from envdeploy.env.deploy_env import ResetNeeded
 from envdeploy.episode import Snapshot
 from envdeploy.episode.observations.tokens import resolve_tokenizer
@@ -38,8 +39,9 @@ class RayVectorEnv(VectorEnv[Any, Any, Any]):
         group_size: so many neighbouring envs get the same task and seed.
         wrappers: applied to each env in its worker, innermost first.
         address: the Ray cluster, as for `connect`.
-        envs_per_worker: how many envs share one process, and so its death.
-        wait_seconds: how long to wait for resources that other work holds.
+        envs_per_worker: how many envs share one process, and so its death. By default 16, and up to 64 where one
+            machine has more than 32 envs to a core.
+        wait_seconds: how long to wait for resources that other work holds, or for a new node.
         options: those of `gym.make`, for each env.
     """
 
@@ -52,13 +54,15 @@ class RayVectorEnv(VectorEnv[Any, Any, Any]):
         group_size: int = 1,
         wrappers: Sequence[Callable[[worker_envs.Env], worker_envs.Env]] = (),
         address: str | None = None,
-        envs_per_worker: int = EPISODES_PER_WORKER,
+        envs_per_worker: int | None = None,
         wait_seconds: float = 60,
         **options: Any,
     ) -> None:
         self._started: VectorDriver | None = None
-        for name, count in {"num_envs": num_envs, "group_size": group_size, "envs_per_worker": envs_per_worker}.items():
-            check_count(name, count)
+        check_count("num_envs", num_envs)
+        check_count("group_size", group_size)
+        if envs_per_worker is not None:
+            check_count("envs_per_worker", envs_per_worker)
         if not isinstance(wait_seconds, int | float) or not wait_seconds > 0:
             raise UsageError(f"wait_seconds must be a positive number, not {wait_seconds!r}.")
         if "gpu_ids" in options:
@@ -68,7 +72,7 @@ class RayVectorEnv(VectorEnv[Any, Any, Any]):
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self._schedule = _schedule(tasks, self.num_envs, self.group_size, options)
         self._recipe = worker_envs.EnvRecipe(options, tuple(wrappers))
-        self._address, self._envs_per_worker, self._wait_seconds = address, int(envs_per_worker), wait_seconds
+        self._address, self._envs_per_worker, self._wait_seconds = address, envs_per_worker, wait_seconds
 
         with self._recipe.make(self._schedule.first_task(0), ()) as sample:
             self.metadata = {**sample.metadata, "autoreset_mode": self.autoreset_mode}
@@ -190,7 +194,8 @@ class RayVectorEnv(VectorEnv[Any, Any, Any]):
             # Left at "auto", each node would choose for itself, and cut the same output differently.
             options = self._recipe.options
             options["tokenizer"] = resolve_tokenizer(options.get("tokenizer", "auto"))
-            pool = Pool(self._address, self._envs_per_worker)
+            connect(self._address)
+            pool = Pool(self._address, int(self._envs_per_worker or worker_size(self.num_envs)))
             envs = [RemoteEnv(pool, self._recipe, task) for task in tasks]
             self._started = VectorDriver(pool, envs, self._schedule, self.autoreset_mode, self._wait_seconds)
         return self._started

@@ -50,9 +50,8 @@ class RemoteEnv:
     def suits(self, task: Task, node: str | None) -> bool:
         return self.slot is not None and self.slot.suits(task, node)
 
-    def take_slot(self, task: Task, node: str | None, seconds: float) -> None:
-        self.slot = self._pool.wait_for_slot(task, node, seconds)
-        self.task, self.built, self._key = task, False, secrets.token_hex(8)
+    def take_slot(self, slot: Slot) -> None:
+        self.slot, self.task, self.built, self._key = slot, slot.reservation.task, False, secrets.token_hex(8)
 
     def leave_slot(self) -> None:
         """Call it once `closing` has run, so that the resources are really free."""

@@ -10,7 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from envdeploy.distributed import Job, Outcome, check_fit, run_jobs
+from envdeploy.distributed import Job, Outcome, check_fit, fits_now, run_jobs
 from envdeploy.distributed.vector.problem import Problem, check_options
 from envdeploy.episode.observations.tokens import resolve_tokenizer
 from envdeploy.episode.options import Options
@@ -242,22 +242,37 @@ class Collector:
         tasks = {job.task.name: job.task for job in jobs}
         warn_once = functools.cache(self._warn)
         agents = {name: self._agent.for_task(task, warn_once) for name, task in tasks.items()}
+        on_ray = config.workers > 1 or config.address is not None
+        if on_ray:
+            jobs = self._in_order_for_ray(jobs)
         wanted = (
             replace(job, payload=replace(job.payload, agent=agents[job.task.name], allowance=budget.allowance))
             for job in takewhile(lambda _: not budget.exhausted, jobs)
             if job.task.name not in self._skipped
         )
-        if config.workers == 1 and config.address is None:
+        if not on_ray:
             for job in wanted:
                 yield Outcome(job, play(job, self._watcher), "")
             return
+        budget.share(config.address)
+        yield from run_jobs(
+            play,
+            wanted,
+            workers=min(config.workers, len(jobs)),
+            address=config.address,
+            too_large=lambda job, error: self._skip(job.task.name, error),
+        )
+
+    def _in_order_for_ray(self, jobs: list[Job]) -> list[Job]:
+        """Jobs that need a larger node go last, or they would fill the workers' places while it does not come."""
+        tasks = {job.task.name: job.task for job in jobs}
         for task in tasks.values():
             try:
-                check_fit([task], address=config.address)
+                check_fit([task], address=self._config.address)
             except Unsupported as error:
                 self._skip(task.name, error)
-        budget.share(config.address)
-        yield from run_jobs(play, wanted, workers=min(config.workers, len(jobs)), address=config.address)
+        later = {name for name, task in tasks.items() if not fits_now(task)}
+        return sorted(jobs, key=lambda job: job.task.name in later)
 
     def _skip(self, task: str, error: EnvDeployError) -> None:
         is_last = {task, *self._skipped} == self._hashes.keys()

@@ -7,6 +7,7 @@ import inspect
 import os
 import pickle
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import gymnasium as gym
@@ -17,10 +18,11 @@ import tokenizers
 from envdeploy import Fault, Record, UsageError
 from envdeploy.adapters.trl import EnvironmentFactory, settle_together
 from envdeploy.adapters.trl.env import ENDED
+from envdeploy.distributed import connect
 from envdeploy.distributed.cluster.local import start_node, token_variables
 from envdeploy.rollouts import read_episodes
 from envdeploy.rollouts.storage.chat import TOOLS, spelled_out
-from tests.distributed.watching import PLAIN, held, limited, long_sleep, running
+from tests.distributed.watching import PLAIN, demand, held, limited, long_sleep, running
 from tests.toy_task import CONFIGURE, DOWNLOAD
 from tests.waiting import eventually
 
@@ -219,7 +221,7 @@ def test_on_ray_rollouts_share_a_worker_whose_death_is_a_fault_and_give_their_re
 
 
 @pytest.mark.slow
-def test_no_episode_runs_on_a_trainers_node_that_offers_no_cpu(toy, monkeypatch):
+def test_rollouts_are_demand_until_a_node_joins_a_trainers_that_offers_no_cpu(toy, monkeypatch):
     def tell_node(env):
         node = ray.get_runtime_context().get_node_id()
         return gym.wrappers.TransformObservation(env, lambda seen: seen | {"cwd": node}, None)
@@ -227,12 +229,17 @@ def test_no_episode_runs_on_a_trainers_node_that_offers_no_cpu(toy, monkeypatch)
     ray.shutdown()
     for name, value in token_variables().items():
         monkeypatch.setenv(name, value)
-    with start_node(cpus=0, gpus=0) as head, start_node(join=head.address, cpus=1, gpus=0) as other:
+    with start_node(cpus=0, gpus=0) as head, ThreadPoolExecutor() as threads:
         try:
-            with EnvironmentFactory(TOKENIZER, address=head.address, wrappers=[tell_node]) as factory:
-                rollouts = [started(factory, toy) for _ in range(3)]
-                assert all(other.id in output for output in together(*(each.shell(CONFIGURE) for each in rollouts)))
-                assert together(*(each.get_reward() for each in rollouts)) == [0.25] * 3
+            connect(head.address)
+            with EnvironmentFactory(TOKENIZER, address=head.address, wrappers=[tell_node], wait_seconds=120) as factory:
+                starting = [threads.submit(started, factory, toy) for _ in range(3)]
+                assert eventually(lambda: demand() == [{"CPU": 0.25}] * 3)
+                with start_node(join=head.address, cpus=1, gpus=0) as other:
+                    rollouts = [each.result() for each in starting]
+                    outputs = together(*(each.shell(CONFIGURE) for each in rollouts))
+                    assert all(other.id in output for output in outputs)
+                    assert together(*(each.get_reward() for each in rollouts)) == [0.25] * 3
         finally:
             ray.shutdown()
 

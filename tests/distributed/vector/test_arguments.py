@@ -102,10 +102,10 @@ def test_unseeded_resets_of_groups_follow_from_the_last_seed():
     assert len(set(later())) == 4
 
 
-def test_a_request_must_fit_one_node_not_their_sum(make_task):
-    nodes = [Node("a", "a", {"CPU": 3}), Node("b", "b", {"CPU": 3})]
-    check_together([load(make_task(limited(cpus=0.1)))] * 60, nodes)
+def test_requests_must_fit_the_node_alone_and_together(make_task):
+    node = Node("a", "a", {"CPU": 3})
+    check_together([load(make_task(limited(cpus=0.1)))] * 30, node)
     with pytest.raises(Unsupported, match="no Ray node has that much"):
-        check_together([load(make_task(limited(cpus=4)))], nodes)
-    with pytest.raises(Unsupported, match="3 envs ask for cpus = 6 together"):
-        check_together([load(make_task(limited(cpus=2)))] * 3, nodes)
+        check_together([load(make_task(limited(cpus=4)))], node)
+    with pytest.raises(Unsupported, match="2 envs ask for cpus = 4 together"):
+        check_together([load(make_task(limited(cpus=2)))] * 2, node)

@@ -11,6 +11,7 @@ import pytest
 
 import envdeploy
 from envdeploy import Fault, SetupError, UsageError
+from envdeploy.distributed.workers.pool import worker_size
 from envdeploy.errors import Unsupported
 from tests.distributed.watching import alive, held, inside, limited, long_sleep, pids, running, seeds
 from tests.toy_task import CONFIGURE, DOWNLOAD
@@ -186,9 +187,17 @@ def test_named_limits_become_requests_and_follow_the_task(make_task, make_vec):
     with pytest.raises(Unsupported, match=r"asks for gpus = 99, and no Ray node has that much\. Nodes: 1 with cpus"):
         envs.reset(options={"task": [make_task(limited(gpus=99)), free]})
     assert list(envs.step(["touch done"] * 2)[1]) == [1, 1]
-    with pytest.raises(SetupError, match=r"no node had that much free within 0\.2 s"):
+    with pytest.raises(SetupError, match=r"no node has that much free.* no room within 0\.2 s"):
         make_vec(small, wait_seconds=0.2).reset()
     assert len(held()) == 1
+
+
+def test_on_one_machine_many_envs_share_two_workers_a_core():
+    import ray
+
+    envdeploy.distributed.connect()
+    cores = int(ray.cluster_resources()["CPU"])
+    assert [worker_size(each * cores) for each in (1, 32, 80, 128, 1000)] == [16, 16, 40, 64, 64]
 
 
 @pytest.mark.slow

@@ -37,9 +37,10 @@ def on_cluster(toy):
     root = Path(tempfile.mkdtemp(prefix="edn-", dir=folders.scratch().parent))
     apart = {"ENVDEPLOY_HOME": str(root / "home"), "ENVDEPLOY_SCRATCH": str(root / "scratch")}
     shutil.copytree(folders.home() / "images", root / "home" / "images", copy_function=os.symlink)
+    settings = {"ENVDEPLOY_OFFLINE": "1", "ENVDEPLOY_EPISODE_CPUS": "0.5", "ENVDEPLOY_NODE_WAIT_SECONDS": "1"}
     command = [sys.executable, "-m", "envdeploy"]
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in {**token_variables(), "ENVDEPLOY_OFFLINE": "1"}.items():
+        for name, value in (token_variables() | settings).items():
             patch.setenv(name, value)
         with start_node(cpus=1, gpus=0) as head, start_node(join=head.address, cpus=1, gpus=0, variables=apart):
 
