@@ -1,4 +1,4 @@
-"""How well RayVectorEnv overlaps waiting steps, and what Ray costs on trivial ones. Prints a Markdown table.
+"""How soon RayVectorEnv starts, how well it overlaps waiting steps, and what Ray costs on trivial ones, as a table.
 
 Run `make bench-vector` on an otherwise idle machine. The exit status is 1 if a target is missed.
 """
@@ -15,10 +15,11 @@ from pathlib import Path
 import gymnasium as gym
 
 import envdeploy
+from envdeploy.distributed import connect
 from tests.toy_task import write_toy
 
 OPTIONS = {"backend": "native", "max_steps": 100_000, "tokenizer": "bytes"}
-SLEEPERS, ENVS, ROUNDS, ROUND_SECONDS = 64, 32, 3, 3
+MANY, SLEEPERS, ENVS, ROUNDS, ROUND_SECONDS = 256, 64, 32, 3, 3
 
 
 def checked(result):
@@ -26,6 +27,24 @@ def checked(result):
     observations, _, terminated, truncated, _ = result
     assert set(observations["stdout"]) == {"ok\n"} and not (terminated | truncated).any(), result
     return len(terminated)
+
+
+def starting_seconds(task):
+    """From make_vec to the first observations, Ray's start within that, and a second reset. Ray must not run yet."""
+    with gym.make("envdeploy/Deploy-v0", task=task, **OPTIONS) as env:
+        env.reset()  # An image is built once on a machine, and is no part of this.
+    assert "ray" not in sys.modules
+    started = time.perf_counter()
+    with envdeploy.make_vec(task, MANY, **OPTIONS) as envs:
+        connecting = time.perf_counter()
+        connect("local")  # The reset would do this first.
+        ray = time.perf_counter() - connecting
+        envs.reset(seed=0)
+        first = time.perf_counter() - started
+        checked(envs.step(["echo ok"] * MANY))
+        started = time.perf_counter()
+        envs.reset(seed=0)
+        return first, ray, time.perf_counter() - started
 
 
 def sleeping_seconds(task):
@@ -85,17 +104,20 @@ def main():
     load = os.getloadavg()[0]
     with tempfile.TemporaryDirectory() as folder:
         task = write_toy(Path(folder, "toy"))
+        first, ray, again = starting_seconds(task)
         median, worst = sleeping_seconds(task)
         rates = trivial_rates(task)
     without = max(rates["sync"], rates["threads"])
     target = min(500, without / 2)
-    verdicts = ["met" if met else "MISSED" for met in (median < 1.5, rates["step"] >= target)]
+    verdicts = ["met" if met else "MISSED" for met in (median < 1.5, rates["step"] >= target, first < 20)]
 
     def speed(name):
         return f"{rates[name]:,.0f} steps/s ({rates[name] / without:.2f} of the best without Ray)"
 
-    print("| Native envs | Driven by | Median | Target |\n|---|---|---|---|")
+    print("| Native envs | Driven by | Result | Target |\n|---|---|---|---|")
     for row in [
+        (str(MANY), "`make_vec` and `reset`", f"{first:.1f} s (Ray's start {ray:.1f} s)", f"under 20 s: {verdicts[2]}"),
+        (str(MANY), "a second `reset`", f"{again:.1f} s", ""),
         (f"{SLEEPERS}, `sleep 1`", "`step`", f"{median:.2f} s (worst {worst:.2f} s)", f"under 1.5 s: {verdicts[0]}"),
         (f"{ENVS}, `echo`", "`step`", speed("step"), f"{target:,.0f} steps/s: {verdicts[1]}"),
         (f"{ENVS}, `echo`", "`send` and `recv`", speed("recv"), ""),
