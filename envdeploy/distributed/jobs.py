@@ -179,7 +179,8 @@ class _JobsUnderWay:
                     self._refuse(self._waiting.pop(each).job, error)
 
     def _refuse(self, job: Job, error: Unsupported) -> None:
-        if self._too_large is None:
+        # A task that names no limits is not too large: the cluster has no node for any task.
+        if self._too_large is None or not Request.of(job.task).bundle:
             raise error
         self._too_large(job, error)
 

@@ -78,7 +78,8 @@ def test_a_cluster_that_ray_start_left_is_joined_but_only_with_its_token(cluster
     assert f"SetupError: Cannot join the Ray cluster at {cluster.head.address}" in refused
 
 
-def test_a_task_with_outside_files_and_an_agent_reach_both_nodes(cluster, tmp_path):
+def test_a_task_with_outside_files_and_an_agent_reach_both_nodes(cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("ENVDEPLOY_EPISODE_CPUS", "1")  # So three jobs need both nodes.
     repository, data = tmp_path / "repository", tmp_path / "data.csv"
     inputs = f'[source]\npath = "../.."\n[[assets]]\npath = "{data}"\nto = "/data/d.csv"\n'
     folder = toy_task.write_task(repository / "tasks" / "mine", PLAIN.format(inputs))
@@ -101,12 +102,8 @@ def test_a_task_with_outside_files_and_an_agent_reach_both_nodes(cluster, tmp_pa
             stdout = env.step(runpy.run_path(job.agent_file)["ACTION"])[0]["stdout"]
             return folders.home(), job.agent_file.name, env.provenance()["task_hash"], stdout
 
-    def jobs():
-        yield from [Job(task, "play", tmp_path / "agent.py")] * 2
-        yield from [Job(task)] * 2
-
-    results = []
-    for outcome in run_jobs(lambda job: job.payload and play(job), jobs(), workers=4):
+    results, jobs = [], [*[Job(task, "play", tmp_path / "agent.py")] * 3, Job(task)]
+    for outcome in run_jobs(lambda job: job.payload and play(job), jobs, workers=4):
         # These nodes do share a disk, so the originals go as soon as they have been sent.
         shutil.rmtree(tmp_path, ignore_errors=True)
         results += [outcome.value] if outcome.value else []
@@ -151,7 +148,8 @@ def test_each_job_and_each_env_gets_gpus_of_its_own(cluster, make_task, make_vec
 
 
 @pytest.mark.slow
-def test_two_workers_of_a_node_build_its_image_once(cluster, make_task, make_vec, tmp_path):
+def test_two_workers_of_a_node_build_its_image_once(cluster, make_task, make_vec, tmp_path, monkeypatch):
+    monkeypatch.setenv("ENVDEPLOY_EPISODE_CPUS", "1")
     driver, log = os.getpid(), tmp_path / "builds"
 
     def with_a_quick_recipe(env):
@@ -182,8 +180,13 @@ def test_two_workers_of_a_node_build_its_image_once(cluster, make_task, make_vec
 def test_envs_spread_follow_a_snapshot_and_survive_a_dead_node(cluster, toy, make_vec, monkeypatch):
     # What "auto" gives on a driver that has no vocabulary. The nodes have one.
     monkeypatch.setattr("envdeploy.distributed.vector.env.resolve_tokenizer", {"auto": "bytes"}.get)
+    # Other work leaves room for two envs on each node, and ends in time for all four to fit on one.
+    monkeypatch.setenv("ENVDEPLOY_EPISODE_CPUS", "0.5")
+    other_work = ray.util.placement_group([{"CPU": 1}] * 2, "STRICT_SPREAD")
+    assert other_work.wait(60)
     envs = make_vec(toy, 4)
     envs.reset(seed=0)
+    ray.util.remove_placement_group(other_work)
     homes = inside(envs, lambda: folders.home())
     assert {homes.count(home) for home in cluster.homes} == {2}
     assert {(each["tokenizer"], each["task_hash"]) for each in envs.call("provenance")} == {

@@ -65,9 +65,12 @@ def test_a_wait_for_a_node_is_told_and_ends(bare, toy, make_task, make_vec, monk
         next(run_jobs(print, [Job(load(make_task(limited(gpus=8))))] * 3, workers=2))
     with pytest.raises(Unsupported, match=r"ENVDEPLOY_EPISODE_CPUS applies.* no room within 0\.1 s: 3\. "):
         make_vec(toy, 3, wait_seconds=0.1).reset()
+    with pytest.raises(Unsupported, match="None came"):  # What would strike every task skips none.
+        envdeploy.run([toy, make_task(limited())], "noop", workers=2)
     told = [record.getMessage() for record in caplog.records if record.name == "envdeploy"]
     pattern = r"Episodes that wait for Ray: (\d)\. Task \w+ asks for (\w+ = [\d.]+).* Nodes: 1 with cpus = 0,.*"
-    assert [re.fullmatch(pattern, line).groups() for line in told] == [("2", "gpus = 8"), ("3", "cpus = 0.25")]
+    expected = [("2", "gpus = 8"), ("3", "cpus = 0.25"), ("2", "cpus = 0.25")]
+    assert [re.fullmatch(pattern, line).groups() for line in told] == expected
     assert held() == []
 
 
