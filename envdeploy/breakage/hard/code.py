@@ -25,10 +25,6 @@ from envdeploy.sandbox.shell.state import ShellState
 
 # Every reset copies them all.
 _MOST_FILES = 40
-_MACROS = (
-    r"export LC_ALL=C; grep -rhoIP --include='*.[ch]' --include='*.cc' --include='*.[ch]pp' "
-    r"'^\s*#\s*(ifdef\s+|if\s+defined[\s(]*)\K(?!_)\w+' . | sort | uniq -c | sort -srn | head -4 | cut -c9-"
-)
 
 
 @dataclass(frozen=True)
@@ -43,11 +39,8 @@ class Source:
 
 @dataclass(frozen=True)
 class Code:
-    """`macros` are those that the C and C++ test most often."""
-
     sources: list[Source]
     build: Build
-    macros: list[str]
 
 
 def executed_code(setup: TaskSetup, layer: Layer, state: ShellState, inventory: Inventory, report: Report) -> Code:
@@ -68,7 +61,6 @@ def executed_code(setup: TaskSetup, layer: Layer, state: ShellState, inventory: 
     lines = json.loads(done.stdout.text())
     with offline_session(setup, layer) as fork:
         build, sources = Build(steps, _copies(setup, fork, steps, inventory)), []
-        macros = fork.execute(_MACROS, cwd=setup.workspace, variables=setup.base_variables, timeout=60, keep=1 << 16)
         for path in sorted(lines, key=lambda path: (-len(lines[path]), path)):
             executed = {int(number): names for number, names in lines[path].items()}
             if file := scripts.get(path):
@@ -80,7 +72,7 @@ def executed_code(setup: TaskSetup, layer: Layer, state: ShellState, inventory: 
             ):
                 copies = list(dict.fromkeys([path, *build.copies[path]]))
                 sources.append(Source("c", copies, content.decode("latin-1"), executed))
-    return Code(sources[:_MOST_FILES], build, macros.stdout.text().split())
+    return Code(sources[:_MOST_FILES], build)
 
 
 def _language(file: File) -> str:

@@ -5,17 +5,16 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from packaging.version import InvalidVersion, Version
-
 from envdeploy.breakage.hard.code import Code
 from envdeploy.breakage.hard.damage import HardDamage
 from envdeploy.breakage.hard.edits import is_held_out
+from envdeploy.breakage.hard.flags import likely_flags
 from envdeploy.breakage.hard.slips import Slip
-from envdeploy.breakage.inventory import Inventory, pip_or_uv
-from envdeploy.breakage.kinds import hosts, packages
+from envdeploy.breakage.inventory import Dist, Inventory, pip_or_uv
+from envdeploy.breakage.kinds import hosts
+from envdeploy.breakage.kinds.packages import dependencies
 
 _COMPILERS = ("cc", "gcc", "c++", "g++")
-_FLAGS = ("-Ddouble=float", "-fpack-struct", "-fsingle-precision-constant", "-funsigned-char")
 
 
 def stale_copies(slips: Sequence[Slip], code: Code, inventory: Inventory) -> Iterator[HardDamage]:
@@ -63,25 +62,37 @@ def _standard_library(python: str) -> str:
 
 
 def shadowed_dependencies(inventory: Inventory) -> Iterator[HardDamage]:
-    """Another release lies among Python's own modules, where no installer replaces it."""
-    for dist in packages.dependencies(inventory):
-        try:
-            version = Version(dist.version)
-        except InvalidVersion:
-            continue
-        folder = _standard_library(dist.python)
-        owned = rf"cut -d, -f1 {dist.name}-*.dist-info/RECORD | cut -d/ -f1 | grep -v '^\.\.$\|^__pycache__$'"
-        bounds = [f"<{version.major}"] if version.major > 1 else []
-        bounds += [f"<{version.major}.{version.minor - 3}"] if version.minor > 3 else []
-        for wanted in (dist.name + bound for bound in (*bounds, f">{version}")):
+    """Another release lies among Python's own modules, where no installer replaces it.
+
+    A near release mostly gives the same results, so it is the newest or the oldest that has a wheel. First come the
+    newest of those that the solution holds back, which it does for a reason, and then the dependencies most in use.
+    """
+    used = {dist.name: [file.path for file in inventory.files if file.dist == dist] for dist in dependencies(inventory)}
+    dists = sorted(dependencies(inventory), key=lambda dist: -len(used[dist.name]))
+    held = [dist for dist in dists if re.search(rf"(?i)\b{dist.name.replace('_', '.')} *(==|<|~=)", inventory.solution)]
+    others = [dist for dist in dists if dist not in held]
+    for sign, some in ((">", held), ("<", others), ("<", held), (">", others)):
+        for dist in some:
+            folder, wanted = _standard_library(dist.python), f"{dist.name}{sign}{dist.version}"
+            owned = r"cut -d, -f1 *.dist-info/RECORD | cut -d/ -f1 | grep -v '^\.\.$\|^__pycache__$'"
             yield HardDamage(
                 kind="shadowed-dependency",
                 target=wanted,
-                command=pip_or_uv(dist, f"--no-deps --only-binary :all: --target {folder} {shlex.quote(wanted)}"),
+                command=_install_farthest(dist, sign, folder),
                 repair=f"(cd {folder} && {owned} | sort -u | xargs rm -rf)",
-                subjects=tuple(file.path for file in inventory.files if file.dist == dist)[:200],
+                subjects=tuple(used[dist.name][:200]),
                 held_out=is_held_out(wanted),
             )
+
+
+def _install_farthest(dist: Dist, sign: str, folder: str) -> str:
+    options, wanted = f"--no-deps --only-binary :all: --target {folder}", shlex.quote(dist.name + sign + dist.version)
+    if sign == ">":
+        return pip_or_uv(dist, f"{options} {wanted}")
+    # uv can be asked for the oldest. pip only lists them, from the newest on.
+    listing = f"{shlex.quote(dist.python)} -B -m pip index versions --only-binary :all: {dist.name} 2>/dev/null"
+    oldest = f"$({listing} | sed -n 's/^Available versions:.* /,==/p')"
+    return f"export UV_RESOLUTION=lowest\n{pip_or_uv(dist, f'{options} {wanted}{oldest}')}"
 
 
 def wrong_build_flags(code: Code, inventory: Inventory) -> Iterator[HardDamage]:
@@ -90,7 +101,7 @@ def wrong_build_flags(code: Code, inventory: Inventory) -> Iterator[HardDamage]:
     if set(written).isdisjoint(inventory.products):
         return
     wrappers = [f"/usr/local/bin/{name}" for name in _COMPILERS]
-    for flag in (*_FLAGS, *(f"-D{macro}" for macro in code.macros)):
+    for flag in likely_flags(code):
         script = f'#!/bin/sh\\nexec /usr/bin/%s "$@" {flag}\\n'
         write = f"printf '{script}' $name >/usr/local/bin/$name; chmod +x /usr/local/bin/$name"
         yield HardDamage(
