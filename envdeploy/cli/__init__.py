@@ -70,7 +70,7 @@ def _build_app() -> typer.Typer:
     app.callback()(_root)
     for name in COMMANDS:
         module = importlib.import_module(f"{__name__}.commands.{name}{'_' if keyword.iskeyword(name) else ''}")
-        app.command(name)(module.command)
+        app.command(name, context_settings=getattr(module, "PARSING", None))(module.command)
     return app
 
 
