@@ -50,12 +50,12 @@ def server_command(folders, max_episodes, out):
 
 
 @contextlib.contextmanager
-def serving(*folders, token="", max_episodes=64, out=None):
+def serving(*folders, token="", max_episodes=64, out=None, flags=()):
     """A server on a free port of loopback. Gives its URL."""
     with tempfile.NamedTemporaryFile("w") as log:
         said = Path(log.name).read_text
         variables = os.environ | {"ENVDEPLOY_TOKEN": token}
-        server = subprocess.Popen(server_command(folders, max_episodes, out), stderr=log, env=variables)
+        server = subprocess.Popen([*server_command(folders, max_episodes, out), *flags], stderr=log, env=variables)
         try:
             wait_until(lambda: re.search(r"http://\S+\n", said()) or server.poll() is not None, 120)
             assert server.poll() is None, said()

@@ -11,11 +11,13 @@ import psutil
 import pytest
 from aiohttp.test_utils import TestServer
 
+from envdeploy.episode import render
 from envdeploy.errors import SetupError, UsageError
 from envdeploy.rollouts import read_episodes
 from envdeploy.serving import http
 from envdeploy.serving.openenv import Offering
 from envdeploy.tasks import load
+from tests import dialogue
 from tests.serving.http.route import serving
 from tests.toy_task import CONFIGURE
 
@@ -168,3 +170,17 @@ def test_stopping_the_server_ends_and_stores_its_episodes(toy, tmp_path, mark):
         asyncio.run(main(server.enter_context(serving(toy, out=tmp_path)), server.close))
     assert not is_running(mark)
     assert [episode.ending for _, episode in read_episodes(tmp_path)] == ["unfinished"]
+
+
+def test_a_command_is_answered_awaited_and_interrupted_in_later_steps(toy, tmp_path):
+    async def main(url):
+        async def step(action):
+            return render((await ask(client, "step", action=action))["observation"])
+
+        async with connected(url) as client:
+            await ask(client, "reset", seed=0)
+            await dialogue.play_async(step)
+
+    with serving(toy, out=tmp_path, flags=dialogue.FLAGS) as url:
+        asyncio.run(main(url))
+    assert [episode.score for _, episode in read_episodes(tmp_path)] == [1]

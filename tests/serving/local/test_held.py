@@ -1,8 +1,13 @@
+import io
+import sys
+
 import pytest
 
+from envdeploy.cli import main
 from envdeploy.errors import EnvDeployError, SetupError, UsageError
 from envdeploy.rollouts.running.driven import ENDED, FAULTED
 from envdeploy.serving.held import _socket_path, start_held, step_held
+from tests import dialogue
 from tests.faulty_task import HIDDEN, write_faulty
 from tests.serving.local import route
 from tests.toy_task import CONFIGURE, DOWNLOAD, MEND
@@ -29,10 +34,31 @@ def test_only_observations_are_seen_until_the_limit(toy, tmp_path):
     assert (episode.ending, episode.score, episode.prompt) == ("limit", 0.25, prompt)
 
 
-def test_a_prompt_is_answered_in_the_next_step(toy, tmp_path):
-    name, _ = start(toy, tmp_path, interactive=True, max_steps=2)
-    assert "waiting for input" in step_held(name, "read word; echo got $word")
-    assert step_held(name, "it").startswith("got it\n[exit code 0")
+def test_a_command_is_answered_awaited_and_interrupted_in_later_steps(toy, tmp_path, capsys):
+    def step(action):
+        with pytest.raises(SystemExit) as ended:
+            main(["step", name, action])
+        assert not ended.value.code, capsys.readouterr().err
+        return capsys.readouterr().out
+
+    name = route.envdeploy("start", toy, "--out", tmp_path, "--idle-seconds=120", *dialogue.FLAGS).stdout.split()[1]
+    dialogue.play(step)
+    assert route.stored(tmp_path).score == 1
+
+
+def test_an_action_is_one_argument_and_may_begin_with_a_dash(toy, tmp_path, capsys, monkeypatch):
+    name, _ = start(toy, tmp_path, max_steps=2)
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n"))
+    diff = "--- /dev/null\n+++ b/mode.txt\n@@ -0,0 +1 @@\n+fast\n"
+    for words, status, said in (
+        (["ls", "-l"], 2, "one argument, not 2"),
+        ([], 2, "no action"),
+        ([diff], 0, "[exit code 0"),
+        (["--", "cat mode.txt"], 0, "fast\n"),
+    ):
+        with pytest.raises(SystemExit) as ended:
+            main(["step", name, *words])
+        assert ended.value.code == status and said in "".join(capsys.readouterr())
 
 
 def test_an_idle_episode_ends_and_is_stored(toy, tmp_path):

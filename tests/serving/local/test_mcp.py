@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from envdeploy.rollouts.running.driven import ENDED, FAULTED
+from tests import dialogue
 from tests.faulty_task import HIDDEN, write_faulty
 from tests.serving.local import route
 from tests.toy_task import CONFIGURE, DOWNLOAD, FILES
@@ -37,6 +38,18 @@ def test_a_client_gets_the_task_and_three_tools_but_no_score(toy, tmp_path):
     assert not any(result.structured_content for result in results)
     assert (episode.score, episode.ending, episode.provenance.seed, episode.agent.name) == (1, "submitted", 7, "me")
     assert episode.steps[-1].arguments == {"answers": {"a": 1}}
+
+
+def test_a_command_is_answered_awaited_and_interrupted_in_later_calls(toy, tmp_path):
+    async def play(client):
+        async def step(action):
+            call = ("submit", {}) if action == "submit" else ("shell", {"command": action})
+            return (await client.call_tool(*call)).content[0].text
+
+        await dialogue.play_async(step)
+
+    route.with_mcp_client(play, toy, "--out", tmp_path, *dialogue.FLAGS)
+    assert route.stored(tmp_path).score == 1
 
 
 def test_a_client_that_leaves_in_mid_command_leaves_its_steps_stored(toy, tmp_path):
