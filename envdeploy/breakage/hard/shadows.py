@@ -89,9 +89,9 @@ def _install_farthest(dist: Dist, sign: str, folder: str) -> str:
     options, wanted = f"--no-deps --only-binary :all: --target {folder}", shlex.quote(dist.name + sign + dist.version)
     if sign == ">":
         return pip_or_uv(dist, f"{options} {wanted}")
-    # uv can be asked for the oldest. pip only lists them, from the newest on.
-    listing = f"{shlex.quote(dist.python)} -B -m pip index versions --only-binary :all: {dist.name} 2>/dev/null"
-    oldest = f"$({listing} | sed -n 's/^Available versions:.* /,==/p')"
+    # uv can be asked for the oldest. pip lists those with a wheel only when it finds none that fits.
+    listing = f"{shlex.quote(dist.python)} -B -m pip install {options} '{dist.name}<0' 2>&1"
+    oldest = rf"$({listing} | sed -n 's/.*from versions: \([0-9][^,)]*\).*/,==\1/p')"
     return f"export UV_RESOLUTION=lowest\n{pip_or_uv(dist, f'{options} {wanted}{oldest}')}"
 
 
