@@ -28,8 +28,8 @@ from tests.toy_task import write_task
 HERE = Path(__file__).parent
 PEERS = HERE.parents[1] / ".cache" / "peers"
 TASK = "emcee"
-# A check that does nothing, so that all of its time is ours.
-EMPTY_CHECK = 'format = 1\n[[milestones]]\nname = "nothing"\nstage = "setup"\nrun = ":"\n'
+# A check that does nothing, so that all of its time is ours. It looks at the file that changes, or it would be skipped.
+EMPTY_CHECK = 'format = 1\n[[milestones]]\nname = "nothing"\nstage = "setup"\nrun = "test -e changed"\n'
 MANY_FILES = "mkdir -p /opt/many && cd /opt/many && for d in {1..200}; do mkdir $d; touch $d/{1..100}; done; cd -"
 LARGE_FILE = "head -c 500M /dev/urandom >/opt/large"
 INSTALLS = {"Nothing": ":", "500 MB": LARGE_FILE, "20,000 files": MANY_FILES}
