@@ -3,10 +3,12 @@
 import json
 import os
 import random
+import subprocess
 
 import psutil
 import pytest
 
+from envdeploy import folders
 from tests.conftest import require_backend
 
 VALUE = (
@@ -25,6 +27,9 @@ def start(make_env, make_task):
         task = make_task(f"format = 1\nnetwork = 'none'\n{head}\n" + "".join(tables), files)
         env = make_env(task, backend=require_backend("native"), max_steps=1000, **options).unwrapped
         env.reset(seed=0)
+        kind = subprocess.check_output(["stat", "-f", "-c", "%T", folders.scratch()], text=True).strip()
+        if kind not in ("ext2/ext3", "xfs", "btrfs"):
+            pytest.skip(f"checks are not traced on {kind}")
         env.step("touch first")
         return env
 
