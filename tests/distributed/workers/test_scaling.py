@@ -105,8 +105,13 @@ def test_waiting_jobs_are_demand_and_each_node_that_joins_plays_some(meanwhile, 
     early, second = began(), add_node()
     (tmp_path / second.id).touch()
     wait_until(lambda: len(began()) == 6 and all(began().values()), 120)
-    (worker,) = {pid for name, pid in began().items() if name not in early}
-    assert eventually(lambda: not (psutil.pid_exists(int(worker)) and alive(psutil.Process(int(worker)))))
+    # Ray may take longer to place a job than a worker stays idle, so the second node may have had several.
+    busy = {int(began()[name]) for name in early}
+    idle = {int(pid) for pid in began().values()} - busy
+    assert idle
+    wait_until(
+        lambda: {each.pid for each in psutil.process_iter() if each.pid in busy | idle and alive(each)} == busy, 60
+    )
     assert not outcomes.done()
 
     (tmp_path / first.id).touch()
