@@ -14,7 +14,7 @@ from envdeploy.sandbox.accounts import Account, find_account
 from envdeploy.sandbox.archives import archive_of, digest
 from envdeploy.sandbox.backends import get_backend
 from envdeploy.sandbox.bytecode import compiler
-from envdeploy.sandbox.control.supervisor import PATH, quote
+from envdeploy.sandbox.control.supervisor import PATH, quote, script
 from envdeploy.sandbox.devices import choose_gpus, kvm_allowed
 from envdeploy.sandbox.images.dockerfiles import build_image
 from envdeploy.sandbox.images.recipes import Access, apt_sources, find_recipe, get_image
@@ -28,9 +28,6 @@ from envdeploy.tasks.names import own_names
 from envdeploy.tasks.recording import read_recording
 
 _PREPARE_SECONDS = 3600
-# A workspace from git is shallow, as is every repository with current releases only. Given pip's --filter, git 2.39
-# would ask for their one commit again and again, in ever more processes. A host that filters needs lazy fetches.
-_FOR_TIPS = {"GIT_NO_LAZY_FETCH": "1"}
 # Nobody is at a terminal, so nothing may ask or page.
 _VARIABLES = {
     "PATH": PATH,
@@ -78,9 +75,6 @@ class TaskSetup:
         self.state = self._root_state = ShellState(
             self.workspace, self.base_variables | self._clients.variables | task.env
         )
-        may_filter = network == "open" or task.allow_hosts or task.tunnel_hosts
-        if (task.releases == "latest" and task.allow_hosts) or (task.source and task.source.git and not may_filter):
-            self.state = ShellState(self.workspace, {**_FOR_TIPS, **self.state.variables})
         self.verifier = check_files(task, "verifier")
         self.judge = check_files(task, "judge")
         self.task_hash = task_hash(task)
@@ -98,8 +92,8 @@ class TaskSetup:
             del self._archives
         for archive in self._archives:
             layer = self.backend.cached(digest(archive.name), archive.absolute, layer)
-        if self.task.prepare:
-            layer = self._after(layer, self.task.prepare)
+        for text in preparations(self.task).values():
+            layer = self._after(layer, text)
         if self.withheld and self.network == "packages":
             layer = self._after(layer, packages.debian_stand_ins(self.withheld))
         if self._user_name:
@@ -220,20 +214,20 @@ class TaskSetup:
         source = self._source_archive()
         is_empty = not self.task.source and self._makes_workspace
         files = dict(self._clients.files) | ({f"{self.workspace}/": b""} if is_empty else {})
-        files |= dict([patch_command()]) | sudo_settings([*_VARIABLES, *_FOR_TIPS, *self._clients.variables])
+        files |= dict([patch_command()]) | sudo_settings([*_VARIABLES, *self._clients.variables])
         return [archive for archive in (source, archive_of(files)) if archive]
 
-    def _after(self, layer: Layer, script: str) -> Layer:
+    def _after(self, layer: Layer, text: str) -> Layer:
         """The files once root has run a script. That happens once, and the result is cached."""
         inputs = repr((self._root_state, self.task.as_of, self.task.allow_hosts, self.task.tunnel_hosts))
-        return self.backend.keep(digest(layer.id, script, inputs), lambda: self._prepare(layer, script))
+        return self.backend.keep(digest(layer.id, text, inputs), lambda: self._prepare(layer, text))
 
-    def _prepare(self, layer: Layer, script: str) -> Layer:
+    def _prepare(self, layer: Layer, text: str) -> Layer:
         with (
             self.leased(withholding=False) as lease,
             Session(self.backend.create(layer, self.online_spec(lease, None)), self._root_state) as run,
         ):
-            done = run.run(f"bash -ec {quote(script)} 2>&1", _PREPARE_SECONDS, keep=2000)
+            done = run.run(f"bash -ec {quote(text)} 2>&1", _PREPARE_SECONDS, keep=2000)
             if lease and (faults := lease.report().faults):
                 raise Fault(faults[0])
             if done.exit_code:
@@ -246,6 +240,13 @@ class TaskSetup:
         lease = self.lease(withholding=withholding)
         with contextlib.closing(lease) if lease else contextlib.nullcontext():
             yield lease
+
+
+def preparations(task: Task) -> dict[str, str]:
+    """The scripts that root runs on the image and the source, in order and by file name."""
+    meets_shallow = (task.source and task.source.git) or (task.releases == "latest" and task.allow_hosts)
+    scripts = {"git.sh": script("git_front.bash") if meets_shallow else None, "prepare.sh": task.prepare}
+    return {name: text for name, text in scripts.items() if text}
 
 
 def build_access() -> Access:

@@ -10,7 +10,7 @@ from shlex import quote
 from typing import Any
 
 from envdeploy.episode.actions.editing import patch_command
-from envdeploy.episode.task_setup import build_access, image_apt_sources
+from envdeploy.episode.task_setup import build_access, image_apt_sources, preparations
 from envdeploy.errors import UsageError
 from envdeploy.importers.hidden import script
 from envdeploy.importers.reading import Problems
@@ -158,8 +158,8 @@ def _environment(task: Task, self_contained: bool) -> dict[str, Content]:
     if archive := workspace_archive(task, lambda: image_apt_sources(task.image)):
         files["environment/workspace.tar"] = archive
         lines.append("ADD workspace.tar /")
-    if task.prepare:
-        lines += _run("prepare.sh", task.prepare, "-e", files)
+    for name, text in preparations(task).items():
+        lines += _run(name, text, "-e", files)
     if task.user:
         owned = " ".join(
             map(quote, ["/verifier", "/judge", *[task.workspace] * (task.workspace not in ("/", "image"))])

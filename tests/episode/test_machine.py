@@ -154,9 +154,14 @@ def test_a_port_can_clone_a_shallow_repository_as_pip_does(machine):
 def test_a_workspace_from_git_can_be_cloned_as_pip_does(machine, tmp_path):
     commit(tmp_path / "study", {"a": "old"})
     source = f'git = "{tmp_path}/study"\ncommit = "{commit(tmp_path / "study", {"a": "new"})}"'
-    shell = machine(TOML.replace('path = "source"', source))
+    shell = machine('allow_hosts = ["git.example.org"]\n' + ONLINE.replace('path = "source"', source))
     seen = shell("timeout -s KILL 20 git clone -q --filter=blob:none file://$PWD /tmp/copy; cat /tmp/copy/a")
     assert seen["stdout"] == "new"
+
+    shell("git init -q /tmp/whole; cd /tmp/whole; git config uploadpack.allowFilter true; echo lazy >a; git add a")
+    shell("git -c user.name=a -c user.email=a@example.org commit -qm work")
+    shell("git clone -q --no-checkout --filter=blob:none file://$PWD /tmp/part; cd /tmp/part")
+    assert shell("git rev-list --objects --missing=print HEAD | grep -c '^?'; git show HEAD:a")["stdout"] == "1\nlazy\n"
 
 
 def test_conda_is_there_and_python_is_debians(fresh):

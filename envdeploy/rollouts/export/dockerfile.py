@@ -8,7 +8,7 @@ from pathlib import Path
 from shlex import quote
 
 from envdeploy.episode.actions.editing import patch_command
-from envdeploy.episode.task_setup import image_apt_sources
+from envdeploy.episode.task_setup import image_apt_sources, preparations
 from envdeploy.errors import TaskError, UsageError
 from envdeploy.packages import client_settings
 from envdeploy.rollouts.export.replay import step_script, whole_commands
@@ -128,9 +128,9 @@ def _workspace(task: Task, context: Path) -> list[str]:
     if archive := workspace_archive(task, lambda: image_apt_sources(task.image)):
         shutil.copyfile(archive, context / "workspace.tar")
         lines.append(f"ADD {_CONTEXT}/workspace.tar /")
-    if task.prepare:
-        _put(context / "prepare.sh", task.prepare)
-        lines += _run_script("prepare.sh", "-e")
+    for name, script in preparations(task).items():
+        _put(context / name, script)
+        lines += _run_script(name, "-e")
     return lines
 
 
