@@ -29,7 +29,8 @@ def export_commit(url: str, commit: str, archive: Path, *, submodules: bool, lar
         git(tree, "read-tree", "HEAD", user_settings=False)
         if large_files:
             lfs.fill_in(url, tree)
-        for path, address, pinned in _submodules(tree) if submodules else ():
+        fetched = list(_submodules(tree)) if submodules else []
+        for path, address, pinned in fetched:
             try:
                 if depth == _DEEPEST:
                     raise GitError(f"submodules are nested more than {_DEEPEST} deep")
@@ -43,6 +44,8 @@ def export_commit(url: str, commit: str, archive: Path, *, submodules: bool, lar
                 raise GitError(f"the submodule {path}: {str(error).rstrip('.')}.{advice}") from None
         shutil.rmtree(tree / ".git/logs", ignore_errors=True)
         (tree / ".git/config").write_text(_CONFIG)
+        for path, _, _ in fetched:  # Or `git submodule status`, which build scripts read, would call them absent.
+            git(tree, "config", "--add", "submodule.active", f":(literal){path}", user_settings=False)
 
     with tempfile.TemporaryDirectory(dir=archive.parent, prefix=".git-") as temporary:
         top = Path(temporary, "tree")

@@ -41,6 +41,7 @@ def test_submodules_and_large_files_come_along_unless_declined(site, unpack, tmp
     pinned = site.commit("lab/paper", files, {"library": library, "unlisted": inner})
 
     workspace = unpack("lab/paper.git", pinned)
+    assert git(workspace, "submodule", "status", "--recursive", "library").split()[::3] == [library, inner]
     git(workspace, "submodule", "update", "--init", "--recursive", "library")
     git(workspace, "reset", "--hard")
     found = [(workspace / name).read_text() for name in ("weights.bin", "library/a", "library/inner/table.bin")]
