@@ -24,6 +24,7 @@ _CA_FOR_SYSTEM = "/usr/local/share/ca-certificates/envdeploy.crt"
 # Not /etc/wgetrc, over which dpkg would ask a question.
 _WGETRC = "/etc/envdeploy/wgetrc"
 _BYTECODE_URL = "/etc/envdeploy/bytecode-url"  # For envs/cpu/faster_pip.py
+_UV_TOML = "/etc/uv/uv.toml"
 _APT_CONF = "/etc/apt/apt.conf.d/90envdeploy"
 _CONDARC = "/etc/conda/condarc.d/envdeploy.yml"
 # The names by which programs reach a server in their own sandbox.
@@ -93,6 +94,8 @@ def _settings(network: str, fingerprint: str, to_publish: bool, certificate: str
 def _through_cache() -> tuple[dict[str, str], dict[str, str]]:
     index = f"{CACHE_URL}/pypi/simple/"
     files = _python_files([index], f"timeout = {_PATIENCE}\nretries = 1\ndisable-pip-version-check = true\n")
+    # uv's other commands write their index into lock files, so they keep the public one, at which the cache answers.
+    files[_UV_TOML] = f"[pip]\nindex-url = {json.dumps(index)}\n"
     files[_APT_CONF] = _apt_conf(
         {
             "http::Proxy": CACHE_URL,
@@ -136,7 +139,8 @@ def _through_cache() -> tuple[dict[str, str], dict[str, str]]:
 def _direct(to_publish: bool) -> tuple[dict[str, str], dict[str, str]]:
     shareable = functools.partial(_shareable, to_publish=to_publish)
     indexes = [url for index in upstreams.python_indexes() if (url := shareable(index))]
-    files = _python_files(indexes or [upstreams.default_python_index()], f"cert = {CA_BUNDLE}\n")
+    indexes = indexes or [upstreams.default_python_index()]
+    files = _python_files(indexes, f"cert = {CA_BUNDLE}\n") | {_UV_TOML: _uv_toml(indexes)}
     known = upstreams.proxies()
     proxies = {scheme: url for scheme in ("http", "https", "all") if (url := shareable(known.get(scheme, "")))}
     apt = {f"{scheme}::Proxy": proxies[scheme] for scheme in ("http", "https") if scheme in proxies}
@@ -160,13 +164,17 @@ def _python_files(indexes: list[str], pip_extras: str) -> dict[str, str]:
         pip += f"extra-index-url = {' '.join(extra)}\n"
     if plain := [urlsplit(url).netloc for url in indexes if url.startswith("http:") and _shareable(url)]:
         pip += f"trusted-host = {' '.join(plain)}\n"
-    uv = "".join(f"[[index]]\nurl = {json.dumps(url)}\n\n" for url in extra)
     return {
         "/etc/pip.conf": pip,
-        "/etc/uv/uv.toml": f"{uv}[[index]]\nurl = {json.dumps(main)}\ndefault = true\n",
         # setup_requires in old setuptools reads only this, with % as its escape.
         "/root/.pydistutils.cfg": f"[easy_install]\nindex_url = {main.replace('%', '%%')}\n",
     }
+
+
+def _uv_toml(indexes: list[str]) -> str:
+    """With a slash at its end, PyPI would not be the index that a lock file names."""
+    main, *extra = (f"[[index]]\nurl = {json.dumps(url.rstrip('/'))}\n" for url in indexes)
+    return "\n".join([*extra, f"{main}default = true\n"])
 
 
 def _apt_conf(settings: dict[str, str]) -> str:

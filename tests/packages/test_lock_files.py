@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import tomllib
 
 import pytest
 from yarl import URL
@@ -9,7 +10,8 @@ from yarl import URL
 from envdeploy import upstreams
 from envdeploy.packages.registries import defaults
 from envdeploy.tasks.sources.downloads import pypi_files
-from tests.packages.mocks import ask, sha256, wheel
+from tests.conftest import require_backend
+from tests.packages.mocks import JSON, ask, sha256, wheel
 from tests.packages.test_sandboxes import run, works_and_again_offline
 
 INDEX = upstreams.default_python_index()
@@ -33,6 +35,27 @@ def test_the_public_address_gives_the_hosts_index_with_the_tasks_limits(registry
     lease = make_lease(withheld=["demo"], allow_hosts=[URL(public).host])
     assert ask(lease, f"{public}/packages/ab/cd/{old}").status == 403
     assert list(json.loads(ask(lease, f"{public}/pypi/demo/json").body)["releases"]) == ["1+withheld", "2+withheld"]
+
+
+def test_the_public_index_gives_addresses_that_hold_outside_a_sandbox(registry, lease):
+    public, (name, content) = INDEX.removesuffix("/simple/"), wheel("demo", "1.0+cpu")
+    registry.publish(name, content)
+    registry.publish("demo-1.0.tar.gz", b"source")
+    registry.publish("demo-2.0.tar.gz", b"", url=(own := f"{public}/packages/ab/cd/ef/demo-2.0.tar.gz"))
+
+    listed = [file["url"] for file in json.loads(ask(lease, f"{INDEX}demo/", {"Accept": JSON}).body)["files"]]
+    redirected = ["py2.py3/d/demo/demo-1.0%2Bcpu-py2.py3-none-any.whl", "source/d/demo/demo-1.0.tar.gz"]
+    assert listed == [*(f"{public}/packages/{path}" for path in redirected), own]
+    assert [ask(lease, address).body for address in listed[:2]] == [content, b"source"]
+
+
+def test_a_lock_file_gets_neither_the_caches_address_nor_a_mirrors(start):
+    env = start(require_backend("native"), "as_of = 2024-11-01")
+    run(env, "pip install -q uv && cd $(mktemp -d) && uv init -q --name study && uv add -q six")
+    lock = tomllib.loads(run(env, f"uv sync -q --locked && uv run {SHOW} >&2 && cat uv.lock"))
+    (six,) = (package for package in lock["package"] if package["name"] == "six")
+    assert six["source"] == {"registry": INDEX.rstrip("/")}
+    assert {defaults.registry_at(URL(file["url"]).host) for file in (six["sdist"], *six["wheels"])} == {"pypi"}
 
 
 @pytest.mark.slow_on_docker
@@ -67,5 +90,6 @@ def test_each_tool_works_with_its_default_source_and_again_offline(start, backen
         steps += [(f"pipenv install six && grep -q sha256: Pipfile.lock && pipenv run {SHOW}", "six 1.16.0")]
     else:
         steps += [(f"{frozen_lock()}; uv sync --frozen && .venv/bin/{SHOW}", "six 1.15.0")]
-        steps += [(f"! uv sync --locked && UV_DEFAULT_INDEX={INDEX.rstrip('/')} uv sync --locked", "")]
+        steps += [("cp uv.lock first; uv sync --locked && uv sync && uv run true && cmp first uv.lock", "")]
+        steps += [(f"uv lock --upgrade && ! grep -e 127.0.0.1 -e /pypi/files uv.lock && uv run {SHOW}", "six 1.16.0")]
     works_and_again_offline(start, backend, monkeypatch, steps)

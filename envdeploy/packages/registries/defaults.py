@@ -7,12 +7,14 @@ import contextlib
 import functools
 import re
 from collections.abc import Iterator
+from urllib.parse import quote
 
 from yarl import URL
 
 from envdeploy import upstreams
 from envdeploy.packages.fetch.downloads import Downloads
 from envdeploy.packages.refusals import Denied, Refusal
+from envdeploy.packages.registries import simple
 
 
 @functools.lru_cache(maxsize=1024)
@@ -29,6 +31,16 @@ def registry_at(host: str) -> str:
     if host.startswith("cran.") or host.replace("cloud.", "cran.", 1) == URL(cran_mirror()).host:
         return "cran"
     return ""
+
+
+def python_file(project: str, file: simple.File) -> str:
+    """An address that also holds outside a sandbox, for lock files: PyPI's own, or else the one that it redirects."""
+    name, known = file["filename"], re.fullmatch(r"https://([^/]+)/packages/[^?]+", file.get("url", ""))
+    if known and registry_at(known[1]) == "pypi" and simple.belongs(name, project):
+        return known[0]
+    tag = wheel[1] if (wheel := re.search(r"-([^-]+)-[^-]+-[^-]+\.whl$", name)) else "source"
+    site = upstreams.default_python_index().removesuffix("/simple/")
+    return f"{site}/packages/{quote(tag)}/{project[0]}/{project}/{quote(name)}"
 
 
 @functools.cache

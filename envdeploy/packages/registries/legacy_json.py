@@ -2,7 +2,6 @@
 
 import contextlib
 from typing import Any
-from urllib.parse import quote
 
 from packaging.version import InvalidVersion, Version
 
@@ -11,14 +10,14 @@ from envdeploy.packages.registries import simple
 from envdeploy.packages.registries.simple import File
 
 
-def describe(project: str, files: list[File], version: str | None, origin: str) -> dict[str, Any]:
+def describe(project: str, files: list[File], version: str | None) -> dict[str, Any]:
     """Of one release, or else of the project and its newest. With no dependencies here, a client reads the files'."""
     releases: dict[Version, list[dict[str, Any]]] = {}
     for file in files:
         with contextlib.suppress(InvalidVersion):
             if "sha256" in file["hashes"]:
                 number = Version(simple.name_and_version(file["filename"])[1])
-                releases.setdefault(number, []).append(_file(project, file, origin))
+                releases.setdefault(number, []).append(_file(file))
     try:
         chosen = Version(version) if version else max(releases, key=lambda each: (not each.is_prerelease, each))
         urls = releases[chosen]
@@ -32,11 +31,11 @@ def describe(project: str, files: list[File], version: str | None, origin: str) 
     return page if version else page | {"releases": {str(number): each for number, each in releases.items()}}
 
 
-def _file(project: str, file: File, origin: str) -> dict[str, Any]:
+def _file(file: File) -> dict[str, Any]:
     name, yanked = file["filename"], file.get("yanked", False)
     return {
         "filename": name,
-        "url": f"{origin}/pypi/files/{project}/{quote(name)}",
+        "url": file["url"],
         "packagetype": {"whl": "bdist_wheel", "egg": "bdist_egg"}.get(name.rpartition(".")[2], "sdist"),
         "digests": file["hashes"],
         "size": file.get("size"),

@@ -8,7 +8,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 from urllib.request import url2pathname
 
 from aiohttp import web
@@ -21,7 +21,7 @@ from envdeploy.packages import host
 from envdeploy.packages.fetch.downloads import Download, Downloads, Resource
 from envdeploy.packages.lease_state import LeaseState
 from envdeploy.packages.refusals import Absent, Denied, Outage, Refusal
-from envdeploy.packages.registries import latest, legacy_json, simple, stand_ins
+from envdeploy.packages.registries import defaults, latest, legacy_json, simple, stand_ins
 from envdeploy.packages.registries.simple import File
 from envdeploy.packages.withholding import reason
 
@@ -34,7 +34,7 @@ _PROJECT = r"([A-Za-z0-9](?:[\w.-]{0,198}[A-Za-z0-9])?)"
 @dataclass
 class _ProjectFiles:
     files: dict[str, File]
-    pages: dict[tuple[datetime.date | None, bool, bool, Version | None, str], bytes] = field(default_factory=dict)
+    pages: dict[tuple[datetime.date | None, bool, bool, Version | None, bool], bytes] = field(default_factory=dict)
     _oldest: dict[datetime.date, Version | None] = field(default_factory=dict)
 
     def oldest(self, lease: LeaseState) -> Version | None:
@@ -60,7 +60,7 @@ class PyPI:
     def _proxy(self) -> str:
         return host.python_proxy()
 
-    async def answer(self, lease: LeaseState, path: str, accept: str, origin: str = "") -> Resource | web.Response:
+    async def answer(self, lease: LeaseState, path: str, accept: str, public: bool = False) -> Resource | web.Response:
         if path in ("simple", "simple/"):
             # easy_install looks here after a 404, for other spellings. No spelling matters to us.
             return web.Response(text="<!DOCTYPE html><html><body></body></html>", content_type="text/html")
@@ -68,9 +68,9 @@ class PyPI:
             project, as_json = canonicalize_name(match[1]), simple.JSON in accept
             listing = await self._listing(lease, project)
             withheld, oldest = _limits(lease, project, listing)
-            if (page := listing.pages.get(kind := (lease.as_of, as_json, withheld, oldest, origin))) is None:
-                files = await _offered(lease, project, listing)
-                page = await asyncio.to_thread(simple.render, project, files, as_json, origin)
+            if (page := listing.pages.get(kind := (lease.as_of, as_json, withheld, oldest, public))) is None:
+                files = await _offered(lease, project, listing, public)
+                page = await asyncio.to_thread(simple.render, project, files, as_json)
                 listing.pages[kind] = page
             return web.Response(body=page, content_type=simple.JSON if as_json else "text/html")
         if match := re.fullmatch(rf"files/{_PROJECT}/([^/]+)", path, re.ASCII):
@@ -85,17 +85,18 @@ class PyPI:
     async def answer_as_public(self, lease: LeaseState, url: URL, accept: str) -> Resource | web.Response | None:
         """To a request for PyPI's own address. None if it asks for no package."""
         path = unquote(url.raw_path).lstrip("/")
-        origin = str(URL(upstreams.default_python_index()).origin())  # Poetry 1 cannot follow a relative link.
         if match := re.fullmatch(rf"pypi/{_PROJECT}(?:/([^/]+))?/json/?", path, re.ASCII):
             project = canonicalize_name(match[1])
-            files = await _offered(lease, project, await self._listing(lease, project))
-            page = await asyncio.to_thread(legacy_json.describe, project, files, match[2], origin)
+            files = await _offered(lease, project, await self._listing(lease, project), public=True)
+            page = await asyncio.to_thread(legacy_json.describe, project, files, match[2])
             return web.json_response(page)
+        if match := re.fullmatch(rf"packages/[^/]+/\w/{_PROJECT}/([^/]+)", path, re.ASCII):
+            return await self.answer(lease, f"files/{match[1]}/{match[2]}", accept)
         name = path.rpartition("/")[2][:255]
         if path.startswith("packages/") and (owner := simple.name_and_version(name.removesuffix(".metadata"))[0]):
             return await self.answer(lease, f"files/{owner}/{name}", accept)
-        if path.startswith(("simple/", "pypi/files/")):
-            return await self.answer(lease, path.removeprefix("pypi/"), accept, origin)
+        if path.startswith("simple/"):
+            return await self.answer(lease, path, accept, public=True)
         return None
 
     async def _file(self, lease: LeaseState, project: str, name: str) -> Resource:
@@ -234,11 +235,19 @@ def _limits(lease: LeaseState, project: str, listing: _ProjectFiles) -> tuple[bo
     return False, oldest
 
 
-async def _offered(lease: LeaseState, project: str, listing: _ProjectFiles) -> list[File]:
+async def _offered(lease: LeaseState, project: str, listing: _ProjectFiles, public: bool) -> list[File]:
+    """The files that a lease may have, at addresses that lead back to the cache."""
     withheld, oldest = _limits(lease, project, listing)
     files = [file for file in listing.files.values() if simple.visible(file, lease.as_of)]
     files = [file for file in files if latest.is_current(file, oldest)]
-    return await asyncio.to_thread(stand_ins.wheel_listing, project, files) if withheld else files
+    if withheld:
+        files = await asyncio.to_thread(stand_ins.wheel_listing, project, files)
+    address = defaults.python_file if public else _own_address
+    return await asyncio.to_thread(lambda: [file | {"url": address(project, file)} for file in files])
+
+
+def _own_address(project: str, file: File) -> str:
+    return f"/pypi/files/{project}/{quote(file['filename'])}"
 
 
 def _has_release(files: list[File] | None, project: str) -> bool:

@@ -7,7 +7,7 @@ import json
 import re
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote, urldefrag, urljoin, urlsplit
+from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 from urllib.request import url2pathname
 
 from packaging.utils import canonicalize_name, canonicalize_version
@@ -115,9 +115,7 @@ def best_hash(hashes: object) -> tuple[str, str] | None:
     return next(((name, str(hashes[name]).lower()) for name in _HASHES if hashes.get(name)), None)
 
 
-def render(project: str, files: list[File], as_json: bool, origin: str = "") -> bytes:
-    """A page whose links lead back to the cache."""
-    files = [file | {"url": f"{origin}/pypi/files/{project}/{quote(file['filename'])}"} for file in files]
+def render(project: str, files: list[File], as_json: bool) -> bytes:
     if as_json:
         return json.dumps({"meta": {"api-version": "1.0"}, "name": project, "files": files}).encode()
     links = "".join(map(_link, files))
