@@ -13,7 +13,8 @@ from pathlib import Path
 from envdeploy.sandbox.archives import tar_bytes
 
 _PROGRAMS = (
-    "base64 bash cat chmod chown chroot cp env find grep gzip head id ln ls mkdir rm sed sh sleep stat tail tar touch"
+    "base64 bash cat chmod chown chroot cp env find grep gzip head id ln ls mkdir rm sed sh sleep stat tail tar touch "
+    "truncate"
 )
 
 

@@ -7,6 +7,7 @@ import re
 import docker
 import pytest
 
+from envdeploy.errors import Fault
 from envdeploy.sandbox.backends import get_backend
 from envdeploy.sandbox.docker import layers, leftovers
 from tests.conftest import require_backend
@@ -93,6 +94,18 @@ def test_a_check_and_a_fork_copy_only_what_has_changed(start):
         assert run(twin, "ls old; stat -c %h made")[0].split() == ["link", "2"]
         assert 40e6 <= sum(twin._episode.session.sandbox.disk_used()) < 41e6
         assert run(twin, "rm made") == ("", -1)
+
+
+@pytest.mark.parametrize("installed", [0, 40_000_000])
+def test_sparse_files_far_past_the_disk_limit_are_not_copied(start, installed):
+    env = start("[limits]\ndisk_mb = 1000")
+    assert run(env, f"head -c {installed} /dev/zero >/installed; : >made")[1] == 1
+    grow = "for i in {1..6}; do truncate -s 900M /hole$i; echo end >>/hole$i; done"
+    _, reward, _, _, info = env.step(grow)
+    assert (reward, info["fault"]) == (-1, "")
+    with pytest.raises(Fault, match=r"would copy 54\d\d MB.* limit is 1000 MB"):
+        env.snapshot()
+    assert run(env, "rm /hole*")[1] == 1
 
 
 def test_an_image_with_a_volume_is_checked_whole(start, tmp_path):

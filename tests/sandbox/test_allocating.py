@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from envdeploy.errors import Fault
 from envdeploy.sandbox.backends import get_backend
 from envdeploy.sandbox.protocol import Resources
 
@@ -71,6 +72,14 @@ def test_what_was_written_or_allocated_within_the_limit_outlasts_a_loop(start):
     assert shell.out("stat -c %s early sparse zeros 1").split() == [str(size << 20) for size in (10, 5, 5, 15)]
     assert shell.out("head -qn1 early 1 2").split() == ["x", "text", "text"]
     assert megabytes(shell) <= 40
+
+
+@pytest.mark.parametrize("backend", ["docker"], indirect=True)
+def test_sparse_files_cannot_make_a_copy_fill_the_disk(start):
+    shell = start(resources=Resources(disk_mb=1000))
+    shell.run("truncate -s 900M /srv/{1..6}", 60)
+    with pytest.raises(Fault, match="Docker would copy 5400 MB"):
+        shell.snapshot()
 
 
 @native

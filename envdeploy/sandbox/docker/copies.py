@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from envdeploy.errors import Fault
 from envdeploy.sandbox.docker import layers
 from envdeploy.sandbox.docker.engine import Engine, Refused
 from envdeploy.sandbox.docker.layers import DockerLayer, Lineage
@@ -24,6 +25,7 @@ _WORTH_KEEPING = 32 << 20  # A smaller commit is quicker than a reader.
 _NEGLIGIBLE = 1 << 20
 _MAX_KEPT = 20  # With the 100 layers that a sandbox may start from, this stays under Docker's limit.
 _MAX_FAILURES = 3
+_OVERSHOOT = 4 << 30  # More than a real writer gets past the disk limit.
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,10 @@ class _Copy:
 
 
 class Copies:
-    def __init__(self, engine: Engine, container: str, lineage: Lineage, untouched_before: int, created: float) -> None:
-        self._engine, self._container, self._lineage = engine, container, lineage
+    def __init__(
+        self, engine: Engine, container: str, lineage: Lineage, disk_mb: int, untouched_before: int, created: float
+    ) -> None:
+        self._engine, self._container, self._lineage, self._disk_mb = engine, container, lineage, disk_mb
         self._created, self._untouched_before = created, untouched_before
         self._kept: list[_Copy] = []  # Each lies on the one before it. The first is a commit.
         self._whole: Folders = {}  # Later listings leave out the folders that were never touched.
@@ -43,23 +47,36 @@ class Copies:
         self._slow_seconds: float | None = None  # A commit that takes longer may be one of many small files.
 
     def make(self) -> DockerLayer:
-        if not self._untouched_before or self._failures >= _MAX_FAILURES:
-            return self._commit()
+        """Raises Fault if the files are far larger than the disk limit."""
         with self._paused() as is_paused:
-            if not is_paused:
-                return self._commit()
-            if self._kept:
+            can_read = is_paused and self._untouched_before > 0 and self._failures < _MAX_FAILURES
+            if can_read and self._kept:
                 with self._unless_it_fails(), self._reading(self._untouched_before) as reader:
                     layer, self._failures = self._follow(reader), 0
                     return layer
                 self.drop()
+            self._refuse_excess(self._written(can_read))
             started = time.monotonic()
             layer = self._commit()
-            self._keep_if_costly(layer, time.monotonic() - started)
+            if can_read:
+                self._keep_if_costly(layer, time.monotonic() - started)
             return layer
 
     def drop(self) -> None:
         self._kept, self._whole = [], {}
+
+    def _written(self, can_read: bool) -> int:
+        if can_read and self._engine.has_containerd_store:  # That store counts only the blocks that are in use.
+            with self._unless_it_fails(), self._reading(self._untouched_before) as reader:
+                return Listing(reader.listing(), self._created).written
+        return layers.sizes(self._engine, self._container)[1]
+
+    def _refuse_excess(self, written: int) -> None:
+        """Sparse files are made at once and take no room, but a copy holds them in full."""
+        if written > (self._disk_mb << 20) + _OVERSHOOT:
+            raise Fault(
+                f"Docker would copy {written >> 20} MB, sparse files in full, and the disk limit is {self._disk_mb} MB."
+            )
 
     def _commit(self) -> DockerLayer:
         engine, container = self._engine, self._container
@@ -81,6 +98,7 @@ class Copies:
 
     def _follow(self, reader: Reader) -> DockerLayer:
         listing = Listing(reader.listing(), self._created)
+        self._refuse_excess(listing.written)
         changes = listing.changes_since(self._kept[-1].folders, self._whole)
         if not changes.cost:
             return self._kept[-1].layer

@@ -46,6 +46,13 @@ def commit(engine: Engine, container: str, repository: str, tag: str) -> None:
         api.commit(container, repository, tag, changes=f'LABEL {LABEL}=""')
 
 
+def sizes(engine: Engine, container: str) -> tuple[int, int]:
+    """The bytes of all of a container's files, and of those that it has written."""
+    with engine.api() as api:
+        found = api.containers(all=True, size=True, filters={"name": container})
+    return sum(each.get("SizeRootFs", 0) for each in found), sum(each.get("SizeRw", 0) for each in found)
+
+
 def top_size(engine: Engine, layer: DockerLayer) -> int:
     with engine.api() as api:
         return int(api.history(layer.tag)[0]["Size"])  # type: ignore[no-untyped-call]

@@ -6,36 +6,34 @@ is looked for when the disk has lost much space, or always if the disk is anothe
 """
 
 import contextlib
-import shutil
 from collections.abc import Callable
 
 from envdeploy.errors import Fault
 from envdeploy.sandbox.control.supervisor import PATH, script
 from envdeploy.sandbox.docker.engine import Engine
-
-_SLACK = 1 << 20  # No less than that of Quota, which tells the agent why its commands have ended.
+from envdeploy.sandbox.shell.quota import SLACK, free_bytes
 
 
 class Reserved:
     def __init__(self, engine: Engine, limit: int, times: Callable[[], tuple[int, float]]) -> None:
         """`times` gives the last two arguments of `reserved.bash`."""
         self._engine, self._limit, self._times = engine, limit, times
-        self._most_free, self._found, self._written = self._free(), 0, 0
+        self._most_free, self._found, self._written = free_bytes(self._engine.disk_folder), 0, 0
 
     def enforce(self, container: str, inherited: int, written: int) -> int:
         """The bytes reserved besides those that the engine counts. Past the limit, commands are ended and cut back."""
         allowed = self._limit - inherited
-        is_over = written > max(allowed, self._written + _SLACK)
+        is_over = written > max(allowed, self._written + SLACK)
         if is_over or self._is_suspected():
             said = self._run(container, int(is_over), allowed - written, allowed, *self._times())
             if not said.isdigit():
                 return 0
-            self._most_free, self._found = self._free(), int(said)
+            self._most_free, self._found = free_bytes(self._engine.disk_folder), int(said)
         self._written = written
         return self._found
 
     def _is_suspected(self) -> bool:
-        free = self._free()
+        free = free_bytes(self._engine.disk_folder)
         self._most_free = max(self._most_free, free)
         has_fallen = self._most_free - free > min(self._limit, self._most_free // 2)
         return has_fallen or self._found > 0 or not self._engine.disk_folder
@@ -47,6 +45,3 @@ class Reserved:
             with contextlib.closing(api.exec_start(run["Id"], stream=True)) as output:
                 return bytes(next(output, b"")[:20].strip())
         return b""
-
-    def _free(self) -> int:
-        return shutil.disk_usage(folder).free if (folder := self._engine.disk_folder) else 0

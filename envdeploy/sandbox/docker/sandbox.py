@@ -256,7 +256,7 @@ class DockerSandbox:
         if not self._copies:
             assert self._layer
             container, lineage = self._ensure_container(), self._lineage(self._layer)
-            self._copies = Copies(self._engine, container, lineage, *self._times())
+            self._copies = Copies(self._engine, container, lineage, self.spec.resources.disk_mb, *self._times())
         return self._copies.make()
 
     def _lineage(self, layer: DockerLayer) -> Lineage:
@@ -268,9 +268,7 @@ class DockerSandbox:
 
     def _sizes(self, layer: DockerLayer) -> tuple[int, int]:
         """The bytes of the image and those written since. The containerd store gives an image's size as compressed."""
-        with self._engine.api() as api:
-            found = api.containers(all=True, size=True, filters={"name": self._container})
-        whole, written = (sum(each.get(key, 0) for each in found) for key in ("SizeRootFs", "SizeRw"))
+        whole, written = layers.sizes(self._engine, self._container)
         return whole - written if self._engine.has_containerd_store else layer.details["Size"], written
 
     def _ask(self, text: str) -> bytes | None:

@@ -4,10 +4,10 @@ import os
 import time
 
 from envdeploy.errors import Fault
+from envdeploy.sandbox.shell.quota import AMPLE
 from envdeploy.sandbox.shell.session import Session
 
 _NEEDED_AT_START = 32 << 20
-_AMPLE = 1 << 30
 _BYTES_A_FILE = 4096
 _SETTLING_SECONDS = 3
 
@@ -17,11 +17,11 @@ class DiskSpace:
 
     def __init__(self, session: Session) -> None:
         self._session, self._folder = session, session.sandbox.disk_folder
-        if self._free() < _AMPLE:
+        if self._free() < AMPLE:
             session.sandbox.await_deletions()
         if (free := self._free()) < _NEEDED_AT_START:
             raise Fault(f"The disk that holds {self._folder} is full: {free >> 20} MB are left.")
-        self._needed = min(_AMPLE, session.sandbox.spec.resources.disk_mb << 20, free // 2)
+        self._needed = min(AMPLE, session.sandbox.spec.resources.disk_mb << 20, free // 2)
 
     def check(self) -> None:
         """Raises Fault if others have taken the space."""
@@ -47,7 +47,7 @@ class DiskSpace:
 
     def _free(self) -> int:
         if self._folder is None:
-            return 2 * _AMPLE
+            return 2 * AMPLE
         status = os.statvfs(self._folder)
         free = status.f_bavail * status.f_frsize
         return min(free, status.f_favail * _BYTES_A_FILE) if status.f_files else free

@@ -14,8 +14,15 @@ from envdeploy.errors import EnvDeployError
 _log = logging.getLogger(__name__)
 
 _FASTEST_WRITER = 4 << 30  # bytes a second
-_SLACK = 1 << 20
-_AMPLE = 1 << 30
+SLACK = 1 << 20
+AMPLE = 1 << 30
+
+
+def free_bytes(folder: Path | None) -> int:
+    """On the disk that holds the folder. 0 for one that is gone, or on another machine."""
+    with contextlib.suppress(OSError):
+        return shutil.disk_usage(folder).free if folder else 0
+    return 0
 
 
 class Quota:
@@ -29,7 +36,7 @@ class Quota:
         self, limit: int, measure: Callable[[], tuple[int, int]], stop: Callable[[], None], folder: Path | None = None
     ) -> None:
         self._limit, self._measure, self._stop, self._folder = limit, measure, stop, folder
-        self._was_free = self._free()
+        self._was_free = free_bytes(self._folder)
         self._used = self._written = 0
         self._cost = 0.0
         self._busy_since: float | None = None
@@ -58,8 +65,8 @@ class Quota:
 
     def has_room(self) -> bool:
         """Whether so much is left that a fork's programs would not notice how much. It does not measure."""
-        free = self._free()
-        return self._used + max(self._was_free - free, 0) < self._limit // 2 and free > _AMPLE
+        free = free_bytes(self._folder)
+        return self._used + max(self._was_free - free, 0) < self._limit // 2 and free > AMPLE
 
     def poll(self) -> None:
         # Measuring visits every file. While the disk shows no cause, it gets a hundredth of the time.
@@ -72,12 +79,7 @@ class Quota:
 
     def _has_fallen(self) -> bool:
         """Whether the disk has lost as much as is left to the sandbox. What others delete can hide that."""
-        return self._was_free - self._free() > self._limit - self._used
-
-    def _free(self) -> int:
-        with contextlib.suppress(OSError):
-            return shutil.disk_usage(self._folder).free if self._folder else 0
-        return 0
+        return self._was_free - free_bytes(self._folder) > self._limit - self._used
 
     def _unmeasured(self) -> float:
         since = self._busy_since
@@ -86,7 +88,7 @@ class Quota:
     def _enforce(self) -> None:
         with self._measuring:
             started = time.monotonic()
-            self._busy_seconds, self._was_free = 0, self._free()
+            self._busy_seconds, self._was_free = 0, free_bytes(self._folder)
             if self._busy_since is not None:
                 self._busy_since = started
             try:
@@ -94,7 +96,7 @@ class Quota:
             except (EnvDeployError, OSError):
                 return  # The owner of the sandbox finds out by itself.
             self._used = inherited + written
-            if self._used > self._limit and written > self._written + _SLACK:
+            if self._used > self._limit and written > self._written + SLACK:
                 self._hit, self._written = True, written
                 self._stop()
                 with contextlib.suppress(EnvDeployError, OSError):  # It may also have taken space back.
