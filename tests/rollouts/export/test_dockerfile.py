@@ -14,6 +14,7 @@ from envdeploy.rollouts.storage.store import read_episodes, write_episode
 from envdeploy.sandbox.backends import get_backend
 from envdeploy.sandbox.images.recipes import get_image
 from envdeploy.tasks import load
+from envdeploy.tasks.recording import read_recording
 from tests import toy_task
 from tests.conftest import require_backend
 
@@ -167,7 +168,7 @@ def built(episodes, out):
 
 @pytest.mark.slow
 @pytest.mark.timeout(1200)
-def test_a_real_tasks_dockerfile_builds_and_passes_its_verifier(make_env, tmp_path):
+def test_a_real_tasks_dockerfile_builds_and_passes_its_verifier(make_env, tmp_path, monkeypatch):
     task = load("emcee")
     with Record(make_env(task, reward="final", command_timeout=300), tmp_path / "run") as env:
         env.reset(seed=0)
@@ -179,7 +180,10 @@ def test_a_real_tasks_dockerfile_builds_and_passes_its_verifier(make_env, tmp_pa
     with built(tmp_path / "run", tmp_path / "out") as (client, tag):
         probe = "cd /; echo $FROM; cat /workspace/notes.txt; python -c 'import emcee; print(emcee.__version__)'"
         assert client.containers.run(tag, ["bash", "-c", probe], remove=True).split() == [b"/usr", b"patched", b"2.2.1"]
-        with make_env(task.model_copy(update={"image": tag, "source": None}), backend="docker", reward="final") as env:
+        # The image holds the prepared source, so the task's recording still applies.
+        monkeypatch.setattr("envdeploy.episode.task_setup.read_recording", lambda _: read_recording(task))
+        exported = task.model_copy(update={"image": tag, "source": None, "prepare": None})
+        with make_env(exported, backend="docker", reward="final") as env:
             env.reset(seed=1)
             env.step(". /opt/envdeploy/environment.sh")
             assert env.step(Submit())[4]["score"] == 1
