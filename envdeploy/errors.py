@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+MORE_DESCRIPTORS = "Close some envs, or raise the hard limit that `ulimit -Hn` shows."
+
 
 class EnvDeployError(Exception):
     """The root. Its message says what was wrong, where, and what to do."""

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from envdeploy.errors import SetupError, UsageError
+from envdeploy.errors import MORE_DESCRIPTORS, SetupError, UsageError
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -39,8 +39,9 @@ def exclusive(
             if error.errno != errno.EMFILE:
                 raise
             limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-            remedy = "Close some envs, or raise the hard limit that `ulimit -Hn` shows."
-            raise SetupError(f"This process has used all of its {limit} file descriptors. {remedy}") from error
+            raise SetupError(
+                f"This process has used all of its {limit} file descriptors. {MORE_DESCRIPTORS}"
+            ) from error
         finally:
             lock.release()
 

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from envdeploy.errors import Fault, SetupError
+from envdeploy.errors import MORE_DESCRIPTORS, Fault, SetupError
 from envdeploy.sandbox.owner import Owner
 
 PACKAGES = "sudo apt-get install bubblewrap uidmap slirp4netns"
@@ -56,7 +56,7 @@ class Connection:
             where = f"{reply['where']}: " if reply.get("where") else ""
             text = f"The native backend failed: {where}{reply['error']}"
             if reply.get("errno") == errno.EMFILE:
-                text += ". Close some envs, or raise the hard limit that `ulimit -Hn` shows."
+                text += f". {MORE_DESCRIPTORS}"
             raise KeeperError(text, reply.get("errno"), reply["error"])
         if received:
             os.set_inheritable(received[0], False)

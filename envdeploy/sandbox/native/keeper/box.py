@@ -171,7 +171,7 @@ class Box:
             return error.errno not in (errno.ENOENT, errno.ESRCH)
 
     def is_traced(self) -> bool:
-        """Whether the tracer has served all requests so far. One that is just ending may not have a status yet."""
+        """Whether the tracer still answers. It is asked for a name, since one that is ending has no status yet."""
         try:
             os.lstat(f"never-{os.urandom(6).hex()}", dir_fd=self._root)
         except OSError as error:
