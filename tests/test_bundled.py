@@ -38,8 +38,8 @@ OTHER_FIXES = {
 }
 
 
-def quick(values, *kept, others=pytest.mark.slow):
-    return [value if value in kept else pytest.param(value, marks=others) for value in values]
+def quick(values, *kept):
+    return [value if value in kept else pytest.param(value, marks=pytest.mark.slow) for value in values]
 
 
 def run(capsys, name, agent, backend):
@@ -50,7 +50,7 @@ def run(capsys, name, agent, backend):
     return summary["mean_score"]
 
 
-@pytest.mark.parametrize("name", quick(NAMES, "emcee", others=pytest.mark.slow_on_docker))
+@pytest.mark.parametrize("name", quick(NAMES, "emcee"))
 def test_the_oracle_scores_one_and_noop_zero(name, backend, capsys):
     assert run(capsys, name, "oracle", backend) == 1
     assert run(capsys, name, "noop", backend) == 0

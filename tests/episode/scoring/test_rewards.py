@@ -65,6 +65,7 @@ def test_a_fixed_answer_passes_under_one_seed_only(make_env, toy):
         assert ("adds" in env.step(f"{CONFIGURE}; echo echo {answer} >add.sh")[4]["milestones"]) == passes
 
 
+@pytest.mark.slow_on_docker
 def test_no_output_makes_a_judge_fault(make_env, make_task, backend):
     judge = (
         "import json, os, sys\ntext = sys.stdin.read()\n"
@@ -150,7 +151,7 @@ def test_a_live_task_is_checked_once_with_the_agents_services(make_env, make_tas
 
 
 WRECKAGE = [
-    "rm -rf --no-preserve-root / 2>/dev/null",
+    pytest.param("rm -rf --no-preserve-root / 2>/dev/null", marks=pytest.mark.slow_on_docker),
     pytest.param("rm /usr/bin/bash", marks=pytest.mark.slow_on_docker),
     pytest.param("rm mode.txt /etc/passwd; mkfifo /etc/passwd", marks=pytest.mark.slow),
     pytest.param("cp /bin/true /b; mv /b /usr/bin/bash; exit", marks=pytest.mark.slow_on_docker),
