@@ -17,6 +17,8 @@ from envdeploy.tasks import load
 from envdeploy.tasks.recording import read_recording
 from tests import toy_task
 from tests.conftest import require_backend
+from tests.distributed.watching import PLAIN
+from tests.tasks.sources.test_sources import commit
 
 FILES = r"printf 'a\r\nb\r\n' >dos; printf 'caf\351\nb' >latin; echo a >old; chmod +x old; echo a >gone; echo a >'a b'"
 PATCH = """\
@@ -164,6 +166,18 @@ def built(episodes, out):
             yield client, tag
         finally:
             client.images.remove(tag, force=True)
+
+
+@pytest.mark.slow
+def test_a_workspace_from_git_can_be_cloned_as_in_the_episode(make_env, make_task, tmp_path):
+    commit(tmp_path / "study", {"a": "old"})
+    source = f'[source]\ngit = "{tmp_path}/study"\ncommit = "{commit(tmp_path / "study", {"a": "new"})}"'
+    with Record(make_env(make_task(PLAIN.format(source))), tmp_path / "run") as env:
+        env.reset()
+        env.step("timeout -s KILL 10 git clone -q --filter=blob:none file://$PWD done")
+        env.step("submit")
+    with built(tmp_path / "run", tmp_path / "out") as (client, tag):
+        assert client.containers.run(tag, ["cat", "done/a"], remove=True) == b"new"
 
 
 @pytest.mark.slow
