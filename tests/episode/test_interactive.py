@@ -105,6 +105,17 @@ def test_an_interrupt_ends_the_command_and_keeps_the_shell_and_its_jobs(patient,
     assert patient("echo $local_too $(pgrep -c sleep) $(pgrep -c cat); kill $!; wait")["stdout"] == "1 1 0\n"
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["read", "sleep 900 & read"])
+def test_no_interrupt_of_a_builtin_costs_the_shell(patient, command):
+    patient.reset()("kept=1; sleep 800 &")
+    for _ in range(200):
+        patient(f"{command}; echo late")
+        assert patient.result("C-c")[::2] == ("", 130)
+    assert patient("echo $kept")["stdout"] == "1\n"
+    patient.reset()
+
+
 def test_a_busy_loop_is_interrupted(hasty):
     hasty("kept=1; while :; do :; done")
     assert hasty("C-c")["exit_code"] == 130

@@ -23,21 +23,31 @@ type_input() {
 # After close_input.
 say_unread() { read -r -t 0 -u 22 && read -r -N 1 -u 22 && say L1; }
 
+reads_input() {
+  local waiting= from=
+  read -r waiting <"/proc/$1/wchan"
+  [[ $waiting == *pipe_read ]] && read -r _ from _ <"/proc/$1/syscall"
+  [[ $from == 0x* && /proc/$1/fd/$((from)) -ef /proc/1/fd/22 ]]
+}
+
 # Says so if one of the command's processes is blocked in reading its input, and none of them computes.
 probe_input() {
-  local pid waiting from asks=
+  local pid asks=
   survey_own
   for pid in "$shell" "${own[@]}"; do
     [[ ${condition[pid]} == [RD] ]] && return
-    waiting= from=
-    read -r waiting <"/proc/$pid/wchan"
-    [[ $waiting == *pipe_read ]] && read -r _ from _ <"/proc/$pid/syscall"
-    [[ $from == 0x* && /proc/$pid/fd/$((from)) -ef /proc/1/fd/22 ]] && asks=1
+    reads_input "$pid" && asks=1
   done
   [[ $asks ]] && say "W$step"
 }
 
+# A shell in `read` is not paused. Stopped along with its jobs, it missed about one interrupt in thirty.
 press_control_c() {
+  if reads_input "$shell"; then
+    survey_own
+    kill -INT "$shell" "${own[@]}"
+    return
+  fi
   pause
   survey_own
   kill -63 "$shell"
