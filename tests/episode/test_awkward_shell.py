@@ -20,7 +20,7 @@ PROBE = """/bin/echo "$((KEPT + 1)) $PWD"; /bin/echo oops >&2; /bin/sh -c 'exit 
 
 @pytest.fixture(scope="module")
 def terminals(toy, backend):
-    made = {name: Terminal(toy, backend, seconds) for name, seconds in (("fresh", 10), ("used", 20))}
+    made = {name: Terminal(toy, backend, 60) for name in ("fresh", "used")}
     made["used"].reset()
     yield made
     for terminal in made.values():
@@ -243,7 +243,8 @@ def test_a_shell_that_has_lost_its_input_ends_in_the_same_step(fresh):
 
 
 def assert_recovers(fresh, sabotage):
-    assert not fresh(REMEMBER, sabotage)["timed_out"]
+    seen = fresh(REMEMBER, sabotage)
+    assert not seen["timed_out"], seen["stderr"]
     for _ in range(2):
         stdout, stderr, code = fresh.result(PROBE)
         assert (stdout, code) == ("42 /tmp\n", 7)

@@ -2,10 +2,13 @@
 
 import contextlib
 import os
+import secrets
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from tests.conftest import require_backend
@@ -35,6 +38,37 @@ def test_a_crowd_gets_the_lone_reward_and_endless_commands_still_end(make_task, 
     commands = ["sleep 900", "while :; do :; done", *[WORK] * (len(envs) - 2)]
     with ThreadPoolExecutor(len(envs)) as pool:
         assert list(pool.map(play, envs, commands)) == [(command != WORK, 1, "") for command in commands]
+
+
+# Until its child has opened the pipe, the kernel holds this process in the state of one that waits for a disk.
+HELD = """mkfifo /pipe; python3 -S -c 'import os
+os.posix_spawn("/bin/true", ["true"], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 0, "/pipe", os.O_RDONLY, 0)])'"""
+
+
+@pytest.mark.slow_on_docker
+def test_a_wait_for_the_disk_counts_in_part_and_an_endless_one_still_ends(make_task, make_env, backend):
+    task = make_task(task_toml("true"))
+    for limit, command, is_late in ((3, f"(sleep 4; : >/pipe) & {HELD}", False), (0.3, HELD, True)):
+        env = make_env(task, backend=backend, reward="final", command_timeout=limit)
+        env.reset(seed=0)
+        seen, *_, info = env.step(command)
+        assert (seen["exit_code"], info["timed_out"]) == (124 if is_late else 0, is_late)
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="It stops a container's process, which needs root.")
+def test_a_standstill_does_not_use_up_a_commands_time(make_task, make_env, backend):
+    env = make_env(make_task(task_toml("true")), backend=backend, reward="final", command_timeout=4)
+    env.reset(seed=0)
+    name = secrets.token_hex(8)
+    env.step(f"(exec -a {name} sleep 900) & until grep -q {name} /proc/$!/cmdline; do :; done")
+    [job] = [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == [name, "900"]]
+    first = job.parent().parent()  # Process 1, through which commands arrive.
+    first.suspend()
+    with ThreadPoolExecutor() as pool:
+        step = pool.submit(env.step, "sleep 0.3; echo done")
+        time.sleep(6)
+        first.resume()
+    assert (step.result()[0]["stdout"], step.result()[4]["timed_out"]) == ("done\n", False)
 
 
 def test_a_job_goes_on_writing_between_steps(make_task, make_env, backend):

@@ -53,12 +53,13 @@ probe() {
   [[ $waiting == *pipe_read && /proc/$shell/fd/0 -ef /proc/1/fd/9 ]] && say "X$step 126"
 }
 
-# say_load WORD: how many of our threads want a core, how many of the whole machine's do, and our CPU time in ticks.
+# say_load WORD: how many of our threads want a core, how many of the whole machine's do, our CPU time in ticks, and
+# how many of our threads wait for a disk.
 say_load() {
-  local word=$1 folder task line ticks ready everywhere first last
+  local word=$1 folder task line ticks ready blocked everywhere first last
   read -r _ _ _ _ first </proc/loadavg
   for _ in 1 2; do # One look can miss work that is just passing from one process to another.
-    ticks=0 ready=0
+    ticks=0 ready=0 blocked=0
     for folder in /proc/[0-9]*; do
       line=
       IFS= read -r -d '' line <"$folder/stat"
@@ -67,18 +68,18 @@ say_load() {
       ((ticks += ${14} + ${15}))
       [[ $folder == /proc/1 ]] && continue
       ((ticks += ${12} + ${13}))
-      ((${18} > 1)) || { [[ $1 == R ]] && ((++ready)); continue; }
+      ((${18} > 1)) || { case $1 in R) ((++ready)) ;; D) ((++blocked)) ;; esac; continue; }
       for task in "$folder"/task/*; do
         line=
         IFS= read -r -d '' line <"$task/stat"
-        [[ ${line##*) } == R* ]] && ((++ready))
+        case ${line##*) } in R*) ((++ready)) ;; D*) ((++blocked)) ;; esac
       done
     done
     read -r _ _ _ everywhere last </proc/loadavg
     [[ $ready == 0 && $last != "$first" ]] && ready=1
     ((ready)) && break
   done
-  say "$word $ready ${everywhere%/*} $ticks"
+  say "$word $ready ${everywhere%/*} $ticks $blocked"
 }
 
 # Sets the arrays parent and condition, by process id, and counts threads. A program's name may hold any character.
