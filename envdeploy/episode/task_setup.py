@@ -92,10 +92,10 @@ class TaskSetup:
             del self._archives
         for archive in self._archives:
             layer = self.backend.cached(digest(archive.name), archive.absolute, layer)
-        for text in preparations(self.task).values():
-            layer = self._after(layer, text)
+        for name, text in preparations(self.task).items():
+            layer = self._after(layer, text, str(self.task.find(name)) if name == "prepare.sh" else name)
         if self.withheld and self.network == "packages":
-            layer = self._after(layer, packages.debian_stand_ins(self.withheld))
+            layer = self._after(layer, packages.debian_stand_ins(self.withheld), "Withholding from apt")
         if self._user_name:
             if self._account is None:
                 self._find_user(layer)
@@ -106,7 +106,8 @@ class TaskSetup:
             # A live check's files are put in place by the user, who cannot make a folder in /.
             owned = [quote(self.workspace)] * self._makes_workspace + ["/verifier"] * (self.task.verify == "live")
             if names := " ".join(owned):
-                layer = self._after(layer, f"mkdir -p {names}; chown -hR {self._account.ids} {names}")
+                text = f"mkdir -p {names}; chown -hR {self._account.ids} {names}"
+                layer = self._after(layer, text, f"Giving {names} to the task's user")
         return layer
 
     @cached_property
@@ -217,12 +218,12 @@ class TaskSetup:
         files |= dict([patch_command()]) | sudo_settings([*_VARIABLES, *self._clients.variables])
         return [archive for archive in (source, archive_of(files)) if archive]
 
-    def _after(self, layer: Layer, text: str) -> Layer:
+    def _after(self, layer: Layer, text: str, name: str) -> Layer:
         """The files once root has run a script. That happens once, and the result is cached."""
         inputs = repr((self._root_state, self.task.as_of, self.task.allow_hosts, self.task.tunnel_hosts))
-        return self.backend.keep(digest(layer.id, text, inputs), lambda: self._prepare(layer, text))
+        return self.backend.keep(digest(layer.id, text, inputs), lambda: self._prepare(layer, text, name))
 
-    def _prepare(self, layer: Layer, text: str) -> Layer:
+    def _prepare(self, layer: Layer, text: str, name: str) -> Layer:
         with (
             self.leased(withholding=False) as lease,
             Session(self.backend.create(layer, self.online_spec(lease, None)), self._root_state) as run,
@@ -232,7 +233,7 @@ class TaskSetup:
                 raise Fault(faults[0])
             if done.exit_code:
                 output = done.stdout.text()[-2000:] + done.stderr.text()
-                raise TaskError(f"{self.task.find('prepare.sh')} exited with {done.exit_code}:\n{output}")
+                raise TaskError(f"{name} exited with {done.exit_code}:\n{output}")
             return run.snapshot()
 
     @contextlib.contextmanager
