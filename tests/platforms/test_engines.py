@@ -96,16 +96,16 @@ def test_a_check_and_a_fork_copy_only_what_has_changed(start):
         assert run(twin, "rm made") == ("", -1)
 
 
-@pytest.mark.parametrize("installed", [0, 40_000_000])
-def test_sparse_files_far_past_the_disk_limit_are_not_copied(start, installed):
+@pytest.mark.parametrize(("installed", "beside"), [(0, "a"), (40_000_000, "a"), (0, ".wh.a"), (40_000_000, ".wh.a")])
+def test_sparse_files_far_past_the_disk_limit_are_not_copied(start, installed, beside):
     env = start("[limits]\ndisk_mb = 1000")
     assert run(env, f"head -c {installed} /dev/zero >/installed; : >made")[1] == 1
     grow = "for i in {1..6}; do truncate -s 900M /hole$i; echo end >>/hole$i; done"
-    _, reward, _, _, info = env.step(grow)
+    _, reward, _, _, info = env.step(f": >/{beside}; {grow}")
     assert (reward, info["fault"]) == (-1, "")
     with pytest.raises(Fault, match=r"would copy 54\d\d MB.* limit is 1000 MB"):
         env.snapshot()
-    assert run(env, "rm /hole*")[1] == 1
+    assert run(env, f"rm /hole* /{beside}")[1] == 1
 
 
 def test_an_image_with_a_volume_is_checked_whole(start, tmp_path):

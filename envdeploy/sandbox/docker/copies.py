@@ -55,7 +55,7 @@ class Copies:
                     layer, self._failures = self._follow(reader), 0
                     return layer
                 self.drop()
-            self._refuse_excess(self._written(can_read))
+            self._refuse_excess(self._written(is_paused))
             started = time.monotonic()
             layer = self._commit()
             if can_read:
@@ -65,8 +65,8 @@ class Copies:
     def drop(self) -> None:
         self._kept, self._whole = [], {}
 
-    def _written(self, can_read: bool) -> int:
-        if can_read and self._engine.has_containerd_store:  # That store counts only the blocks that are in use.
+    def _written(self, is_paused: bool) -> int:
+        if is_paused and self._engine.has_containerd_store:  # That store counts only the blocks that are in use.
             with self._unless_it_fails(), self._reading(self._untouched_before) as reader:
                 return Listing(reader.listing(), self._created).written
         return layers.sizes(self._engine, self._container)[1]

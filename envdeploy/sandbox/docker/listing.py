@@ -46,6 +46,7 @@ class Listing:
         folders: dict[bytes, list[bytes]] = {b"": []}
         sizes: dict[bytes, int] = {}
         self._names: dict[bytes, list[bytes]] = defaultdict(list)  # Of inodes that have several.
+        self._has_whiteout = False
         for record in records[1:]:
             if record.startswith(b"/"):
                 if record[1:] not in mounts:
@@ -55,8 +56,7 @@ class Listing:
             folder, _, name = path.rpartition(b"/")
             if path in mounts or folder not in folders:
                 continue
-            if name.startswith(WHITEOUT):
-                raise Unreadable("a name has a meaning in layers")
+            self._has_whiteout |= name.startswith(WHITEOUT)
             if kind == b"d":
                 size = b"0"
             elif links != b"1":
@@ -66,9 +66,15 @@ class Listing:
             if kind == b"f" and (inode in mapped_inodes or path in mapped_paths):
                 changed = secrets.token_hex(8).encode()
             folders[folder].append(b" ".join((kind, inode, size, changed, name)))
-        self.folders = {folder: b"\0".join(entries) for folder, entries in folders.items()}
+        self._folders = {folder: b"\0".join(entries) for folder, entries in folders.items()}
         self.written = sum(sizes.values())
         self.cost = self.written + _BYTES_A_FILE * len(sizes)
+
+    @property
+    def folders(self) -> Folders:
+        if self._has_whiteout:
+            raise Unreadable("a name has a meaning in layers")
+        return self._folders
 
     def changes_since(self, earlier: Folders, untouched: Folders) -> Changes:
         """`untouched` gives the folders that were not opened for `earlier`."""
