@@ -16,7 +16,7 @@ from envdeploy.adapters.trl.remote import EnvOnRay
 from envdeploy.adapters.trl.tokens import ControlTokens
 from envdeploy.distributed.vector.worker_envs import Env, EnvRecipe
 from envdeploy.distributed.workers.pool import Pool
-from envdeploy.episode import Options, Patch, Shell, Submit, render
+from envdeploy.episode import Options, Patch, Shell, Submit, render, render_opening
 from envdeploy.episode.observations.tokens import resolve_tokenizer
 from envdeploy.errors import Fault, UsageError
 from envdeploy.tasks import Task, load
@@ -144,8 +144,7 @@ class Deployment:
         except BaseException:
             self._release()
             raise
-        prompt = f"{opening['instruction'].rstrip()}\n\nYou are in {opening['cwd']}.\n\n{opening['file_tree']}"
-        return self._tokens.escape(prompt)
+        return self._tokens.escape(render_opening(opening))
 
     async def shell(self, command: str) -> str:
         """Run a command in bash. The directory, variables and background jobs last from call to call.

@@ -4,6 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 
+def render_opening(observation: Mapping[str, Any]) -> str:
+    """What is to be done, where, and within which limits."""
+    limits = f"You have {observation['steps_left']} steps, and long output is cut in the middle."
+    where = f"You are in {observation['cwd']}."
+    return f"{observation['instruction'].rstrip()}\n\n{where} {limits}\n\n{observation['file_tree']}"
+
+
 def render(observation: Mapping[str, Any]) -> str:
     """The last action's output and exit code."""
     parts = [observation["stdout"].rstrip("\n")]

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from envdeploy.env import DeployEnv
-from envdeploy.episode import Exchange, Patch, Shell, Submit, render
+from envdeploy.episode import Exchange, Patch, Shell, Submit, render, render_opening
 from envdeploy.episode.actions.patches import FileChange
 from envdeploy.episode.observations.tokens import load_tokenizer
 from envdeploy.rollouts.storage.episodes import AgentIdentity, Ending, Episode, Provenance, Step, Usage
@@ -66,7 +66,7 @@ class Recorder:
             "started": self._started,
             "seconds": time.monotonic() - self._clock + self._reset_seconds,
             "reset_seconds": self._reset_seconds,
-            "prompt": f"{opening['instruction'].rstrip()}\n\nYou are in {opening['cwd']}.\n\n{opening['file_tree']}",
+            "prompt": render_opening(opening),
             "tools": self._tools,
             "ending": "fault" if fault else ending,
             "fault": fault,

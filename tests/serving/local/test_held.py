@@ -24,6 +24,7 @@ def test_each_step_is_a_command(toy, tmp_path):
 
 def test_only_observations_are_seen_until_the_limit(toy, tmp_path):
     name, prompt = start(toy, tmp_path, max_steps=2)
+    assert "You are in /workspace. You have 2 steps, and long output is cut" in prompt
     assert _socket_path(name).parent.stat().st_mode & 0o077 == 0
     first = route.envdeploy("step", name, f"{DOWNLOAD}; cd /tmp; printf 'a\\tb'; false")
     assert (first.returncode, first.stdout, first.stderr) == (0, "a\tb\n[exit code 1, in /tmp, 1 steps left]\n", "")
