@@ -37,12 +37,13 @@ class Keeper:
         events = select.poll()
         events.register(control, select.POLLIN)
         events.register(owner := os.pidfd_open(owner_pid), select.POLLIN)
-        leaving = False
-        while owner not in (ready := dict(events.poll(_IDLE_SECONDS * 1000))):
+        leaving, patience = False, None  # The call that started this keeper may be slow to come.
+        while owner not in (ready := dict(events.poll(patience))):
             if ready:
                 message, fds, _, _ = socket.recv_fds(control, 256, 1, socket.MSG_CMSG_CLOEXEC)
                 if fds:
                     self._accept(socket.socket(fileno=fds[0]))
+                    patience = _IDLE_SECONDS * 1000
                 elif message:
                     self._released.put(message.decode())
                 else:
