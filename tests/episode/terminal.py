@@ -22,6 +22,16 @@ class Terminal:
             assert seen in self.env.observation_space
         return seen | {"timed_out": info["timed_out"]}
 
+    def within(self, seconds, command):
+        """Only a command that is meant to pass its limit gets a short one."""
+        episode = self.env.unwrapped._episode
+        usual = episode.settings
+        episode.settings = usual.model_copy(update={"command_timeout": seconds})
+        try:
+            return self(command)
+        finally:
+            episode.settings = usual
+
     def result(self, *commands):
         seen = self(*commands)
         return seen["stdout"], seen["stderr"], seen["exit_code"]

@@ -48,7 +48,7 @@ def test_a_fork_bomb(limited):
     env = limited("processes = 40", "processes", command_timeout=2)
     observation = env.step("bash -c 'b() { b | b & }; b; while :; do :; done'")[0]
     assert "limit of 40 processes" in observation["stderr"]
-    assert int(env.step("ps -e --no-headers | wc -l")[0]["stdout"]) < 6
+    assert env.step("ps -eo ppid=")[0]["stdout"].split() == ["0", "1", env.step("echo $$")[0]["stdout"].strip()]
     assert_recovers(env)
 
 

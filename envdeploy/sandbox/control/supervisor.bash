@@ -96,12 +96,35 @@ survey() {
   done
 }
 
+# Runs a function until it succeeds, but only for some seconds: a process can hang in the kernel for good.
+insist() {
+  local patience=$((SECONDS + 4))
+  until "$1" || ((SECONDS >= patience)); do :; done
+}
+
+# The parent of a vfork never stops, since it waits for its stopped child.
+all_stand_still() {
+  local task line
+  for task in /proc/[0-9]*/task/*; do
+    [[ $task == /proc/1/* ]] && continue
+    line=
+    IFS= read -r -d '' line <"$task/stat"
+    case ${line##*) } in
+      R*) return 1 ;;
+      D*) read -r line <"$task/wchan"; [[ $line == *kernel_clone || $line == *vfork* ]] || return 1 ;;
+    esac
+  done
+  return 0
+}
+
+# A fork that is under way still gives its child. That one is born stopped, and a survey before its birth misses it.
 pause() {
   local pid
   survey
   asleep=()
   for pid in "${!condition[@]}"; do [[ ${condition[pid]} == T && $pid != "$shell" ]] && asleep[pid]=1; done
   kill -STOP -1
+  insist all_stand_still
 }
 
 # Children first, so that a parent with job control does not notice that they were stopped.
@@ -125,12 +148,20 @@ survey_own() {
   done
 }
 
+# Fails until the command's processes are gone, with their locks and ports. A paused shell cannot reap its children.
+kill_own() {
+  local pid
+  survey_own
+  kill -KILL "${own[@]}"
+  for pid in "${own[@]}"; do [[ ${condition[pid]} == Z && ${parent[pid]} == "$shell" ]] || return 1; done
+  return 0
+}
+
 # interrupt SIGNAL: send that to the shell, and kill the command's processes.
 interrupt() {
   pause
   kill -"$1" "$shell"
-  survey_own
-  kill -KILL "${own[@]}"
+  insist kill_own
   resume
 }
 

@@ -259,7 +259,7 @@ class Session:
 
     def _interrupt(self, supervisor: Supervisor) -> int:
         for signal, grace in _INTERRUPTS:
-            supervisor.tell(f"interrupt {signal}")
+            supervisor.ask(f"interrupt {signal}")
             if self._await(supervisor, grace, self._new_clock()) is not None:
                 return TIMED_OUT
         supervisor.tell("interrupt KILL")
