@@ -82,8 +82,14 @@ ORDINARY = {
     "wait for all": (["sleep 0.05 & sleep 0.05 & wait; echo done"], "done\n"),
     "job by number": (["sleep 300 &", "kill %%; wait; echo gone"], "gone\n"),
     "job holds the output": (["sleep 300 & echo early; kill $!"], "early\n"),
-    "daemon": (["setsid nohup sleep 301 >/dev/null 2>&1 &", "sleep 0.1; pkill -ef 'slee[p] 301' | wc -l"], "1\n"),
-    "orphans are reaped": (["(true &); sleep 0.1", "ps -eo stat | grep -c Z"], "0\n"),
+    "daemon": (
+        ["setsid nohup sleep 301 >/dev/null 2>&1 &", "until pkill -cxf 'sleep 301'; do :; done | tail -1"],
+        "1\n",
+    ),
+    "orphans are reaped": (
+        ["orphan=$(true & echo $!)", "while [[ -e /proc/$orphan ]]; do :; done; echo gone"],
+        "gone\n",
+    ),
     "no final newline": (["printf a"], "a"),
     "blank lines": (["printf '\\n\\na\\n\\n'"], "\n\na\n\n"),
     "bytes that are not text": (["printf 'a\\377\\0b\\036c'"], "a\ufffd\N{SYMBOL FOR NULL}bc"),
@@ -156,7 +162,7 @@ def test_floods_on_both_streams_keep_both_ends(used):
 def test_a_noisy_job_does_not_hide_the_end_of_a_step(fresh):
     fresh("yes & yes >&2 &")
     assert [fresh(f"(exit {code})")["exit_code"] for code in range(5)] == list(range(5))
-    assert fresh.result("pkill yes; wait", "echo calm") == ("calm\n", "", 0)
+    assert fresh.result("kill $(jobs -p); wait", "echo calm") == ("calm\n", "", 0)
 
 
 def test_the_directory_is_reported_whatever_its_name(used):
@@ -284,14 +290,14 @@ def test_strict_mode_stops_a_step_and_keeps_its_exports(fresh):
 def test_a_new_shell_has_the_old_ones_exports(fresh, ending, code):
     odd = "export ODD=$'a \"b\"\\n\\'c\\' $d \\\\ \\377' EMPTY= BIG=$(printf %9000s); unset HOME; cd /usr; sleep 300 &"
     show = "printenv ODD EMPTY BIG HOME | md5sum; pwd; pgrep -c sleep"
-    before = fresh(odd, show)["stdout"]
+    before = fresh(odd, "until pgrep sleep; do :; done", show)["stdout"]
     seen = fresh(f"echo last words; {ending}")
     assert (seen["stdout"], seen["exit_code"]) == ("last words\n", code)
     assert fresh(show)["stdout"] == before
 
 
 def test_a_shell_that_dies_between_steps_costs_no_step(fresh):
-    fresh(REMEMBER, "(sleep 0.2; kill -9 $$; : >done) &")
+    fresh(REMEMBER, "(sleep 0.2; kill -9 $$; while [[ -e /proc/$$ ]]; do :; done; : >done) &")
     while True:
         with contextlib.suppress(FileNotFoundError):
             fresh.env.unwrapped.read_file("/tmp/done")

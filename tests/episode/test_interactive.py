@@ -99,7 +99,7 @@ def test_input_that_nobody_reads_is_never_run(hasty):
     ],
 )
 def test_an_interrupt_ends_the_command_and_keeps_the_shell_and_its_jobs(patient, command, printed):
-    patient(f"{REMEMBER}; sleep 800 &", f"{command}; echo late")
+    patient(f"{REMEMBER}; sleep 800 & until pgrep sleep; do :; done", f"{command}; echo late")
     stdout, _, code = patient.result("C-c")
     assert (stdout, code) == (printed, 130)
     assert patient("echo $local_too $(pgrep -c sleep) $(pgrep -c cat); kill $!; wait")["stdout"] == "1 1 0\n"
