@@ -80,8 +80,10 @@ def _load(spec: str) -> Tokenizer:
 
 
 def _automatic() -> Tokenizer:
+    # The short wait is for a host that may be out of reach. A busy machine must not change how tokens are counted.
+    seconds = NAMED_SECONDS if _is_cached(DEFAULT) else AUTO_SECONDS
     try:
-        return _loaded.get(DEFAULT) or _loaded.setdefault(DEFAULT, _default(AUTO_SECONDS))
+        return _loaded.get(DEFAULT) or _loaded.setdefault(DEFAULT, _default(seconds))
     except SetupError:
         message = "Tokens are estimated from bytes: tiktoken's files are out of reach, and not in TIKTOKEN_CACHE_DIR."
         warnings.warn_explicit(message, RuntimeWarning, "envdeploy", 0)  # `warn` would add a line of our source.
@@ -112,8 +114,12 @@ def _fetch_vocabulary() -> None:
     read_file_cached(url, O200K_SHA256)
 
 
+def _is_cached(name: str) -> bool:
+    return all(os.path.isfile(tiktoken_cache_file(url)) for url in vocabulary_urls(name))
+
+
 def _require_cached_if_offline(name: str) -> None:
-    if offline() and not all(tiktoken_cache_file(url).is_file() for url in vocabulary_urls(name)):
+    if offline() and not _is_cached(name):
         raise FileNotFoundError("it is not cached, and ENVDEPLOY_OFFLINE is set")
 
 

@@ -44,6 +44,11 @@ def test_counts_as_tiktoken_does(spec, name):
     assert tokenizer.count(TEXT) == len(tiktoken.get_encoding(name).encode_ordinary(TEXT))
 
 
+def test_a_cached_vocabulary_is_used_however_slow_it_is_to_read(monkeypatch):
+    monkeypatch.setattr(tokens, "AUTO_SECONDS", 0)
+    assert resolve_tokenizer("auto") == "o200k_base"
+
+
 def test_the_encoding_is_built_only_when_a_text_needs_it(monkeypatch):
     built, build = [], tiktoken.get_encoding
     monkeypatch.setattr(tiktoken, "get_encoding", lambda name: built.append(name) or build(name))
