@@ -6,7 +6,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import docker
@@ -18,8 +17,9 @@ from envdeploy import sandbox
 from envdeploy.sandbox.docker import leftovers
 from tests import engine
 from tests.conftest import require_backend
+from tests.env.test_async_env import is_running
 from tests.toy_task import CONFIGURE
-from tests.waiting import eventually
+from tests.waiting import eventually, wait_until
 
 OWNER = """
 import sys, envdeploy
@@ -57,7 +57,7 @@ def remains(scratch, backend):
 
 
 def assert_gone(left):
-    eventually(lambda: not left(), 30)
+    eventually(lambda: not left())
     assert not left()
 
 
@@ -65,6 +65,17 @@ def alive(processes):
     with contextlib.suppress(psutil.NoSuchProcess):
         return [each.cmdline() for each in processes if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
     return alive(processes)
+
+
+def named(text, processes):
+    """Those whose command line holds the text. Any of them may have ended since it was listed."""
+    return [each for each in processes if any(text in " ".join(words) for words in alive([each]))]
+
+
+def control_groups(scratch):
+    with contextlib.suppress(FileNotFoundError):  # The sandbox that prepared the task may be ending.
+        return [Path(line) for record in scratch.glob("owners/*/*.cgroups") for line in record.read_text().split()]
+    return control_groups(scratch)
 
 
 @contextlib.contextmanager
@@ -81,16 +92,14 @@ def owner(toy, backend, ending):
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_nothing_lives_on(toy, backend, scratch, ending):
     with owner(toy, backend, "input(); " + ENDINGS[ending]) as process:
-        # The package cache is the node's, and has its own tests.
-        children = psutil.Process(process.pid).children(recursive=True)
-        children = [child for child in children if "envdeploy.packages" not in " ".join(child.cmdline())]
-        groups = [Path(line) for record in scratch.glob("owners/*/*.cgroups") for line in record.read_text().split()]
+        # The package cache is nobody's child, and has its own tests.
+        children, groups = psutil.Process(process.pid).children(recursive=True), control_groups(scratch)
         assert children
         assert remains(scratch, backend)
         process.stdin.write(b"\n")
         process.stdin.flush()
         if ending.startswith("SIG"):
-            time.sleep(0.3)
+            wait_until(lambda: is_running("86402"))
             os.killpg(process.pid, getattr(signal, ending))
         assert_gone(lambda: alive(children) + remains(scratch, backend) + [each for each in groups if each.exists()])
 
@@ -151,8 +160,8 @@ def assert_fault_then_recovery(env, kill, restore=lambda: None):
 @pytest.mark.parametrize("victim", ["keeper", "bwrap"])
 def test_a_killed_native_runtime_is_a_fault(make_env, toy, scratch, victim):
     def kill():
-        (keeper,) = [child for child in psutil.Process().children() if str(scratch) in " ".join(child.cmdline())]
-        victims = [keeper] if victim == "keeper" else [each for each in keeper.children() if each.name() == "bwrap"]
+        (keeper,) = named(str(scratch), psutil.Process().children())
+        victims = [keeper] if victim == "keeper" else named("bwrap", keeper.children())
         shells = keeper.children(recursive=True)
         for each in victims:
             with contextlib.suppress(psutil.NoSuchProcess):
