@@ -33,7 +33,8 @@ def test_many_files_hit_the_limit_in_a_step_too_short_to_have_written_them(start
     shell = start(resources=Resources(disk_mb=1000))
     said = shell.run("fallocate -l 900M /srv/a; fallocate -l 900M /srv/b", 60).stderr.text()
     assert "disk limit of 1000 MB" in said or "Disk quota exceeded" in said
-    assert shell.out("rm /srv/*; fallocate -l 900M /srv/c && echo made") == "made"
+    # Left to go with the sandbox, the file would give its space back just as the next test takes as much.
+    assert shell.out("rm /srv/*; fallocate -l 900M /srv/c && rm /srv/c && echo made") == "made"
 
 
 @pytest.mark.parametrize("is_remote", [False, pytest.param(True, marks=pytest.mark.slow)])
@@ -58,7 +59,8 @@ def test_space_past_a_files_end_is_not_kept_beyond_the_limit(start, backend, is_
 def test_a_loop_keeps_no_more_than_the_limit(start, filler):
     shell = start(resources=LIMIT)
     for count in (20, 3):
-        said = shell.run(f"touch /srv/a; for i in {{1..{count}}}; do {filler}; done", 60)
+        # A shorter step is measured only if the disk's free space falls, which the deletions of others can hide.
+        said = shell.run(f"touch /srv/a; for i in {{1..{count}}}; do {filler}; done; sleep 0.02", 60)
         assert "disk limit of 40 MB" in said.stderr.text() or "Disk quota exceeded" in said.stderr.text()
         assert megabytes(shell) <= 40
         shell.out("rm /srv/*")
