@@ -17,13 +17,17 @@ from tests.waiting import wait_until
 def test_a_second_call_is_refused_while_a_step_runs(make_env, toy):
     env = make_env(toy).unwrapped
     env.reset(seed=0)
-    sandbox = env._episode.session.sandbox
+    session = env._episode.session
+    sandbox = session.sandbox
     with ThreadPoolExecutor(1) as pool:
-        first = pool.submit(env.step, "sleep 3; echo whole")
-        wait_until(lambda: env._episode.progress.steps)
-        for call in (lambda: env.step("true"), env.reset, env.fork, env.snapshot, env.verify):
-            with pytest.raises(UsageError, match="while another call to this env is running"):
-                call()
+        first = pool.submit(env.step, "until [ -e /dev/shm/go ]; do sleep 0.01; done; echo whole")
+        try:
+            wait_until(lambda: env._episode.progress.steps)
+            for call in (lambda: env.step("true"), env.reset, env.fork, env.snapshot, env.verify):
+                with pytest.raises(UsageError, match="while another call to this env is running"):
+                    call()
+        finally:
+            session._supervisor.tell(": >/dev/shm/go")
         assert first.result()[0]["stdout"] == "whole\n"
     assert env._episode.session.sandbox is sandbox and len(env.history) == 2
 

@@ -6,7 +6,6 @@ import random
 import socket
 import subprocess
 import threading
-import time
 
 import pytest
 
@@ -15,6 +14,7 @@ from envdeploy.sandbox.backends import get_backend
 from envdeploy.sandbox.images.recipes import get_image
 from envdeploy.sandbox.protocol import Firewall, Gateway
 from envdeploy.sandbox.shell.files import list_tree, write_file
+from tests.waiting import wait_until
 
 
 def test_nothing_of_the_host_shows(start, tmp_path, monkeypatch):
@@ -89,7 +89,8 @@ def test_a_view_sees_the_files_and_writes_nowhere(start):
         )
         assert fork.fails("pgrep sleep")
         fork.out("echo theirs >/file")
-    assert shell.out("cat /file; ls /hidden; ps -o stat= -C sleep").split() == ["mine", "planted", "S"]
+    assert shell.out("cat /file; ls /hidden").split() == ["mine", "planted"]
+    wait_until(lambda: shell.out("ps -o stat= -C sleep; :") == "S")  # A job that is resumed first wants a core.
 
 
 CHANGES = [
@@ -266,5 +267,4 @@ def test_a_gateway_carries_large_streams_both_ways(start, backend, port, monkeyp
     first = start(gateway=gateway)
     assert first.out(f'echo planted >>/etc/hosts; python3 -c "{program}"') == "True"
     first.close()
-    time.sleep(0.1)
     assert "planted" not in start(gateway=gateway).out("cat /etc/hosts")

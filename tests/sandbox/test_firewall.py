@@ -22,7 +22,7 @@ import socket, sys
 for server in sys.argv[1:]:
     for device in (b'', socket.if_nameindex()[-1][1].encode()):
         client = socket.socket()
-        client.settimeout(2)
+        client.settimeout(30)
         client.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, device)
         client.connect_ex((server[:-6], int(server[-5:]))) or print(server)
 " '''

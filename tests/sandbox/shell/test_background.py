@@ -55,9 +55,9 @@ def test_disk_limits_hold_after_a_sandbox_could_not_be_stopped(caplog):
     broken, sound = (Quota(1, lambda: (0, 1 << 30), stop) for stop in (lambda: 1 / 0, stopped.set))
     try:
         broken.watch()
-        wait_until(lambda: "ZeroDivisionError" in caplog.text, 10)
+        wait_until(lambda: "ZeroDivisionError" in caplog.text)
         sound.watch()
-        assert stopped.wait(10)
+        assert stopped.wait(30)
     finally:
         broken.rest()
         sound.rest()
