@@ -12,7 +12,8 @@ from envdeploy import Submit, UsageError
 from tests.toy_task import CONFIGURE, FILES, TOML
 
 
-@pytest.mark.filterwarnings("error", "ignore:The .* backend cannot enforce")
+# What earlier tests left unclosed may be collected during this one.
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning", "ignore:The .* backend cannot enforce")
 def test_check_env_passes(make_env, toy, backend):
     check_env(make_env(toy, backend=backend).unwrapped)
 
@@ -79,11 +80,11 @@ def test_the_step_limit_truncates_and_then_a_reset_is_needed(make_env, toy):
 
 
 def test_only_commands_use_up_the_time(make_env, make_task):
-    slow_check = TOML.replace("sh /verifier/mode.sh", "sleep 2.5; sh /verifier/mode.sh")
+    slow_check = TOML.replace("sh /verifier/mode.sh", "test -e quick || sleep 2.5; sh /verifier/mode.sh")
     env = make_env(make_task(slow_check, FILES), max_seconds=2)
     env.reset()
     assert env.step(CONFIGURE)[1:4] == (0.25, False, False)
-    observation, _, _, truncated, info = env.step("sleep 60")
+    observation, _, _, truncated, info = env.step(": >quick; sleep 60")
     assert (observation["exit_code"], truncated, info["timed_out"], info["score"]) == (124, True, True, 0.25)
 
 

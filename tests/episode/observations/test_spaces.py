@@ -28,7 +28,7 @@ class Echo(gym.Env):
         return observation(action), 0.0, False, False, {}
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")  # Of what earlier tests left to be collected.
 def test_check_env():
     check_env(Echo(), skip_render_check=True)
 
