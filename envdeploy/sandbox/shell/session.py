@@ -71,8 +71,9 @@ class Session:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close(wait=False)
+    def __exit__(self, _kind: object, error: object, _traceback: object) -> None:
+        # Whoever interrupts a step may count on it that nothing goes on running, in a check either.
+        self.close(wait=isinstance(error, cancelling.Cancelled | KeyboardInterrupt))
 
     def close(self, *, wait: bool = True) -> None:
         self._quota.rest()
