@@ -25,8 +25,17 @@ say_lines() {
   done
 }
 
+# Runs a function until it succeeds, but only for some seconds: a process can hang in the kernel for good.
+insist() {
+  local patience=$((SECONDS + 4))
+  until "$1" || ((SECONDS >= patience)); do :; done
+}
+
+# One that is still dying would take the next command with it.
+shell_is_gone() { ! kill -0 "$shell"; }
+
 spawn() {
-  [[ $shell ]] && kill -KILL "$shell"
+  [[ $shell ]] && kill -KILL "$shell" && insist shell_is_gone
   set -m # Without job control, the shell would inherit an ignored SIGINT and pass it on to every command.
   coproc agent {
     echo 1000 >/proc/self/oom_score_adj
@@ -94,12 +103,6 @@ survey() {
     condition[${folder#/proc/}]=$1 parent[${folder#/proc/}]=$2
     ((threads += ${18}))
   done
-}
-
-# Runs a function until it succeeds, but only for some seconds: a process can hang in the kernel for good.
-insist() {
-  local patience=$((SECONDS + 4))
-  until "$1" || ((SECONDS >= patience)); do :; done
 }
 
 # The parent of a vfork never stops, since it waits for its stopped child.

@@ -159,7 +159,7 @@ class Session:
     def _kill_processes(self) -> None:
         """End the shell and its jobs. Another thread may call this."""
         if self._supervisor:
-            self._supervisor.tell("kill -KILL -1")
+            self._supervisor.tell("kill -KILL -1; insist shell_is_gone")
 
     def retire(self) -> None:
         """Leave nothing running."""
