@@ -64,7 +64,7 @@ def make_lease(home, tmp_path):
     for lease in leases:
         lease.close()
     for cache in {lease._link.cache for lease in leases}:
-        with contextlib.suppress(OSError), cache.dial({"role": "traffic"}) as connection:
+        with contextlib.suppress(OSError, ValueError), cache.dial({"role": "traffic"}) as connection:
             os.kill(json.loads(connection.recv(999))["pid"], signal.SIGKILL)
         log = cache.log.read_text()
         assert "Traceback" not in log or "JSONDecodeError" in log, log  # One test sends broken JSON.

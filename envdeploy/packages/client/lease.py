@@ -19,6 +19,7 @@ from envdeploy.packages.client.process import CacheProcess
 
 _RESTARTS_A_MINUTE = 5
 _SETTLING_SECONDS = 90
+_DYING_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Lease:
             self._link = _links.get(cache) or _links.setdefault(cache, _CacheConnection(cache))
         try:
             with self._lock:
-                self._attach()
+                self._control = self._link.join(self)
         except OSError as error:
             raise SetupError(f"Cannot start the package cache at {cache.socket_path}: {error}") from error
 
@@ -170,16 +171,10 @@ class Lease:
         if self._closed:
             raise Fault("This sandbox's lease on the package cache is closed.")
 
-    def _attach(self) -> None:
-        control = self._link.join(self)
-        try:
-            for listener in self._listeners:
-                listener.listen(socket.SOMAXCONN)
-                socket.send_fds(control, [b"L"], [listener.fileno()])
-        except OSError:
-            control.close()
-            raise
-        self._control = control
+    def _offer_listeners(self, control: socket.socket) -> None:
+        for listener in self._listeners:
+            listener.listen(socket.SOMAXCONN)
+            socket.send_fds(control, [b"L"], [listener.fileno()])
 
     def _read(self) -> bool:
         """Take in the cache's messages. False if it is gone."""
@@ -202,13 +197,13 @@ class Lease:
                     self._events.setdefault(kind, []).append(text)
         return False
 
-    def _await_end(self, deadline: float) -> None:
-        """A dying process closes its sockets one by one, so ours may still be open."""
-        while time.monotonic() < deadline:
-            with self._lock:
-                if self._closed or not self._read():
-                    return
-            time.sleep(0.002)
+    def _recover_if_cut(self) -> bool:
+        """False if the connection is still open."""
+        with self._lock:
+            if not self._closed and self._read():
+                return False
+            self._recover()
+            return True
 
     def _recover(self) -> None:
         """Replace the connection if the cache has died."""
@@ -220,7 +215,7 @@ class Lease:
             self._control.close()
         self._control, self._unread, self._used = None, b"", False
         try:
-            self._attach()
+            self._control = self._link.join(self)
         except OSError as error:
             self._lost(error)
             for listener in self._listeners:  # So that the sandbox is refused, and does not wait in the queue.
@@ -266,6 +261,7 @@ class _CacheConnection:
         control = self.cache.reach(lease._hello, self._environment)
         try:
             self._hold()
+            lease._offer_listeners(control)
         except OSError:
             control.close()
             raise
@@ -284,11 +280,10 @@ class _CacheConnection:
             leases = [lease for lease in self.leases if not lease._closed]
             if leases:
                 self._deaths.append(time.monotonic())
-        deadline = time.monotonic() + 0.5
-        for lease in leases:
-            lease._await_end(deadline)
-            with lease._lock:
-                lease._recover()
+        # A dying process closes its sockets one by one, so a lease's may still be open.
+        waiting, deadline = leases, time.monotonic() + _DYING_SECONDS
+        while (waiting := [lease for lease in waiting if not lease._recover_if_cut()]) and time.monotonic() < deadline:
+            time.sleep(0.01)
         # A lease that recovered by itself, just before this thread woke, found the old lifeline still in place.
         with self._lock, contextlib.suppress(OSError):
             if any(lease._control and not lease._closed for lease in leases):

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 
 import psutil
 import pytest
@@ -88,6 +89,27 @@ def test_a_cache_killed_mid_write_is_replaced_and_leaves_nothing_bad(registry, m
     assert idle.report() == Report()
     assert "died while in use" in busy.report().faults[0]
     assert busy.report() == Report()
+
+
+def test_a_cache_that_is_slow_to_die_is_replaced(lease):
+    port, pid = serve(lease), packages.traffic().pid
+    lease._link.cache.socket_path.unlink()
+    lease._link.lifeline.shutdown(socket.SHUT_RD)
+    time.sleep(0.7)  # It has closed those two, and the lease's connection not yet.
+    os.kill(pid, signal.SIGKILL)
+    assert ask(port, PAGE).status == 200 and lease.report() == Report()
+
+
+def test_reaching_a_cache_in_its_last_moment_is_no_fault(lease, monkeypatch):
+    def too_late(*_):
+        monkeypatch.setattr(socket, "send_fds", send_fds)
+        raise BrokenPipeError
+
+    port, send_fds = serve(lease), socket.send_fds
+    monkeypatch.setattr(socket, "send_fds", too_late)
+    os.kill(packages.traffic().pid, signal.SIGKILL)
+    assert ask(port, PAGE).status == 200 and lease.report() == Report()
+    assert socket.send_fds is send_fds
 
 
 def test_a_lease_survives_the_deletion_of_the_caches_socket(lease, tmp_path):
