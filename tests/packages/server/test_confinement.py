@@ -11,10 +11,9 @@ from envdeploy.errors import UsageError
 from envdeploy.packages import Report
 from envdeploy.packages.fetch.outbound import is_local
 from envdeploy.packages.hosts import access
-from envdeploy.packages.lease_state import LeaseState
+from envdeploy.packages.lease_state import LeaseState, Pace
 from envdeploy.packages.refusals import Denied
 from tests.packages.mocks import ask, begin
-from tests.waiting import wait_until
 
 
 def through_tunnel(lease, authority):
@@ -152,13 +151,20 @@ def test_floods_and_slow_readers_hold_up_only_their_own_lease(registry, make_lea
                     names = range(start, start + 100)
                     stream.sendall(b"".join(b"GET /pypi/simple/n%d/ HTTP/1.1\r\nHost: c\r\n\r\n" % n for n in names))
 
+        def missing(handler):  # The allowance refills meanwhile, so no fixed number of misses uses it up.
+            allowance.spend()
+            if allowance._credit < 0:
+                used_up.set()
+            handler.reply(404)
+
+        allowance, used_up, registry.fallback = Pace(150, 1), threading.Event(), missing
         for number in range(4):
             stream = stack.enter_context(flooder.connect())
             threading.Thread(target=flood, args=[stream, number * 10**6], daemon=True).start()
-        wait_until(lambda: len(registry.seen) > 300)  # Each miss is confirmed with a second request.
+        assert used_up.wait(120)
         assert ask(calm, small).body == b"small"
         assert ask(calm, big).body == bytes(20_000_000)
-        assert len(registry.seen) < 500
+        assert len(registry.seen) < 500  # Each miss is confirmed with a second request.
         assert cache.memory_info().rss - before < 300e6
 
         registry.everything = 429  # As a registry might answer a flood.
