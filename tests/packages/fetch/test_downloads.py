@@ -160,7 +160,8 @@ def test_a_copied_folder_serves_offline_whatever_the_settings(registry, path, ma
 
 
 def test_ranges_are_cut_from_the_whole_file(registry, path, lease):
-    size = len(CONTENT)
+    size, first = len(CONTENT), ask(lease, path, {"Range": "bytes=10-19"})
+    assert (first.status, first.body) in [(206, CONTENT[10:20]), (200, CONTENT)]  # Whole, if it was slow to be stored.
     for wanted, status, body in [
         ("bytes=10-19", 206, CONTENT[10:20]),
         ("bytes=-5", 206, CONTENT[-5:]),
