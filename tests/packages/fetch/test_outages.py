@@ -1,5 +1,6 @@
 """A registry that is broken in a polite way is not scored against the agent, and leaves nothing in the cache."""
 
+import asyncio
 import datetime
 import json
 import threading
@@ -8,6 +9,7 @@ import pytest
 
 from envdeploy.errors import SetupError
 from envdeploy.packages import Report, require_dates
+from envdeploy.packages.fetch import outbound
 from tests.packages.mocks import JSON, ask, listed, wheel
 
 MAINTENANCE = (200, b'<html>Back soon: see <a href="/status">status</a></html>', {"Content-Type": "text/html"})
@@ -47,8 +49,8 @@ def test_an_extra_index_need_have_nothing_in_particular(registry, other, make_le
     assert lease.report() == Report()
 
 
-@pytest.mark.parametrize("hangs_for_all", [False, True])
-def test_a_client_that_gives_up_first_still_learns_of_an_index_that_hangs(registry, lease, hangs_for_all):
+@pytest.mark.parametrize("the_rest", ["works", "fails", pytest.param("hangs", marks=pytest.mark.slow)])
+def test_a_client_that_gives_up_first_still_learns_of_an_index_that_hangs(registry, lease, the_rest):
     asked, over = threading.Event(), threading.Event()
 
     def hang(handler):
@@ -56,12 +58,29 @@ def test_a_client_that_gives_up_first_still_learns_of_an_index_that_hangs(regist
         over.wait(120)
 
     registry.routes["/simple/demo/"] = hang
-    registry.everything = hang if hangs_for_all else None
+    if the_rest != "works":
+        registry.routes["/simple/pip/"] = hang if the_rest == "hangs" else 503
     with lease.connect() as connection:
         connection.sendall(b"GET /pypi/simple/demo/ HTTP/1.1\r\nHost: cache\r\n\r\n")
         assert asked.wait(60)
     lease.settle()
-    assert bool(lease.report().faults) == hangs_for_all
+    assert bool(lease.report().faults) == (the_rest != "works")
+    over.set()
+
+
+def test_a_good_request_that_hangs_has_failed(registry, home, monkeypatch):
+    async def status():
+        client = outbound.Outbound()
+        try:
+            return await client.status(await client.register(f"{registry.url}/simple/pip/"))
+        finally:
+            await client.close()
+
+    assert asyncio.run(status()) == 200
+    over = threading.Event()
+    registry.everything = lambda handler: over.wait(60) or handler.reply(200)
+    monkeypatch.setattr(outbound, "_PATIENCE", 0.1)
+    assert asyncio.run(status()) == 503
     over.set()
 
 
