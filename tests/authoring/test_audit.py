@@ -150,10 +150,11 @@ def test_a_lax_or_brittle_judge_fails(variant, judge, probe):
 def test_a_live_task_is_recorded_and_checked_with_its_services(make_task):
     files = {
         "source/serve.sh": "while read n <in; do echo $((n * 2)) >out; done",
-        "solution.sh": "mkfifo in out\nsh serve.sh &",
+        "solution.sh": "mkfifo in out\nsh serve.sh &\necho 1 >in && cat out",
     }
-    run = "test -p in && echo $ENVDEPLOY_SEED >in && cat out"
-    task = make_task('verify = "live"\n' + HEAD + milestone(run, more="compare = true\nseconds = 1"), files)
+    # Without the service, the fifo would block until the time limit.
+    run = "[[ $(grep -ls 'serve[.]sh' /proc/[0-9]*/cmdline) == /proc/* ]] && echo $ENVDEPLOY_SEED >in && cat out"
+    task = make_task('verify = "live"\n' + HEAD + milestone(run, more="compare = true"), files)
     record(task, seeds=2)
     assert problems(audit(task)) == {}
 

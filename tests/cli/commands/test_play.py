@@ -14,7 +14,6 @@ cat > data.txt <<END
 3
 END
 :check
-sleep 100
 --- a/add.sh
 +++ b/add.sh
 @@ -7,3 +7,9 @@
@@ -31,13 +30,17 @@ def task(tmp_path):
 
 
 def test_a_session_becomes_a_solution_that_the_oracle_can_play(cli, task):
-    ran = cli("play", task, "--save-solution", "--command-timeout", "0.5", typed=SESSION)
+    ran = cli("play", task, "--save-solution", typed=SESSION)
     assert ran.status == 0
-    assert toy_task.FILES["instruction.md"] in ran.out and "+configured" in ran.out and "exit 124" in ran.out
+    assert toy_task.FILES["instruction.md"] in ran.out and "+configured" in ran.out
     assert ran.out.index("Score 0.50") < ran.out.index("Score 1.00")
     assert (task / "solution.sh.1.old").read_text() == toy_task.FILES["solution.sh"]
-    assert "# left out: sleep 100" in (task / "solution.sh").read_text()
     assert cli("run", task, "--agent", "oracle", "--json").json["mean_score"] == 1
+
+
+def test_a_command_that_timed_out_is_left_out(cli, task):
+    ran = cli("play", task, "--save-solution", "--command-timeout", "0.1", typed="sleep 100\n")
+    assert "exit 124" in ran.out and (task / "solution.draft.sh").read_text() == "# left out: sleep 100\n"
 
 
 def test_answers_to_a_prompt_are_saved_with_their_command(cli, task):
