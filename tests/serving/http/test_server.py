@@ -43,8 +43,17 @@ async def until(condition):
             await asyncio.sleep(0.02)
 
 
+async def skip(seconds):
+    """Put the loop's clock forward, and let the timers run that are then due."""
+    loop = asyncio.get_running_loop()
+    before = loop.time
+    loop.time = lambda: before() + seconds
+    await asyncio.sleep(0.001)
+
+
 @contextlib.asynccontextmanager
 async def connected(url, **options):
+    options["timeout"] = aiohttp.ClientWSTimeout(ws_close=120)  # The server answers once the episode is cleared away.
     async with aiohttp.ClientSession() as session, session.ws_connect(f"{url}/ws", **options) as client:
         yield client
 
@@ -91,14 +100,14 @@ def test_web_pages_are_refused(url):
     with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
         asyncio.run(main())
     assert url.startswith("http://127.0.0.1:")
-    with httpx.Client(base_url=url, trust_env=False) as client:
+    with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
         assert client.get("/metadata").json()["tasks"] == ["toy"]
         for headers in ({"Origin": "null"}, {"Sec-Fetch-Site": "cross-site"}, {"Host": "site.example"}):
             assert client.get("/metadata", headers=headers).status_code == 403
 
 
 def test_a_token_guards_every_path(toy):
-    with serving(toy, token="right") as url, httpx.Client(base_url=url, trust_env=False) as client:
+    with serving(toy, token="right") as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
         for path in ("/ws", "/schema", "/metadata", "/health"):
             for wrong in ("", "right", "Bearer wrong", "Bearer", "Basic x", "Basic right", "Bearer é".encode()):
                 assert client.get(path, headers={"Authorization": wrong}).status_code == 401
@@ -140,7 +149,7 @@ def test_the_cap_refuses_an_episode_until_another_ends(url):
 
 
 @pytest.mark.parametrize("how", ["closes", "drops", "falls silent"])
-def test_the_episode_of_a_client_that_is_gone_ends_in_mid_command(toy, tmp_path, monkeypatch, mark, how):
+def test_the_episode_of_a_client_that_is_gone_ends_in_mid_command(toy, tmp_path, mark, how):
     offering = Offering([load(toy)], 1, tmp_path, (), {})
 
     async def main():
@@ -150,11 +159,12 @@ def test_the_episode_of_a_client_that_is_gone_ends_in_mid_command(toy, tmp_path,
                 await client.send_json({"type": "close"})
             elif how == "drops":
                 client.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
+            else:  # This client answers pings only while it waits for a reply. aiohttp rounds its timers up.
+                await skip(http.PING_SECONDS + 1)
+                await skip(http.PING_SECONDS / 2 + 1)
             await until(lambda: not offering.playing)
             assert not is_running(mark)
 
-    if how == "falls silent":  # This client answers pings only while it waits for a reply.
-        monkeypatch.setattr(http, "PING_SECONDS", 3)
     asyncio.run(main())
     assert [(episode.ending, episode.score) for _, episode in read_episodes(tmp_path)] == [("unfinished", 0.25)]
 
