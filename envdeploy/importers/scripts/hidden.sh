@@ -34,12 +34,14 @@ find_others() {
   for pid in "${!parent[@]}"; do [[ $pid == 1 || ${mine[$pid]} ]] || others+=("$pid"); done
 }
 
+# A job that holds much memory, or waits for a disk, takes a while to die.
 end_others() {
-  local tries
-  for ((tries = 0; tries < 1000; tries++)); do
+  local patience=$((SECONDS + 120))
+  while ((SECONDS < patience)); do
     find_others
     ((${#others[@]})) || return 0
     kill -KILL "${others[@]}" 2>/dev/null
+    sleep 0.01
   done
   echo "the agent's jobs cannot be ended" >&2
   exit 1

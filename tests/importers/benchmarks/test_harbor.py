@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 
 import pytest
@@ -89,6 +90,19 @@ def test_a_planted_reward_counts_for_nothing(imported, play, test):
 def test_the_tests_find_the_agents_services_running(imported, play):
     task = imported(files={"tests/test.sh": "kill -0 $(cat pid) && echo 1 >/logs/verifier/reward.txt"})
     assert play(task, "while :; do echo 0 >/logs/verifier/reward.json; done & echo $! >pid")[0]["success"]
+
+
+@pytest.mark.slow
+def test_a_job_that_is_slow_to_die_does_not_fail_the_tests(make_env, toy):
+    env = make_env(toy, reward="final")
+    env.reset()
+    # Freeing its memory takes long, since it gives way to the script on their one core.
+    core, heavy = min(os.sched_getaffinity(0)), 'import time; held = b"x" * (1 << 30); print(); time.sleep(900)'
+    env.step(f"head -n 1 <(python3 -uc '{heavy}'); renice 19 $(pgrep python3)")
+    env.step(f"for pid in $$ $(pgrep python3); do taskset -pc {core} $pid; done")
+    env.step(f"cat >hidden.sh <<'END'\n{script('hidden.sh')}\nEND")
+    seen = env.step("bash -c '. ./hidden.sh; end_others'")[0]
+    assert (seen["exit_code"], seen["stderr"], env.step("pgrep -cr S,R python3")[0]["stdout"]) == (0, "", "0\n")
 
 
 def test_a_fraction_is_kept_and_reported(tmp_path, imported, cli):
