@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from envdeploy.errors import AgentFault, EnvDeployError, SetupError, UsageError
+from envdeploy.models import ollama
 from envdeploy.models.text import count_tokens
 from envdeploy.rollouts.storage.redaction import known_secrets, storable
 
@@ -108,14 +109,29 @@ class ChatModel:
                 raise AgentFault(problem) from None
             raise SetupError(f"{problem} Is the server running, and --base-url right?") from None
         try:
-            reply = _reply(storable(json.loads(answer)), body)
+            completion = storable(json.loads(answer))
+            reply = _reply(completion, body)
         except (ValueError, LookupError, TypeError, AttributeError):
             problem = self._public(f"{self._place} sent no chat completion, but: {_gist(answer)}")
             if self._answered or answer.lstrip().startswith("{"):
                 raise AgentFault(problem) from None
             raise UsageError(f"{problem} Check --base-url, which usually ends in /v1.") from None
         self._answered = True
+        if completion.get("system_fingerprint") == ollama.FINGERPRINT:
+            self._refuse_cut_prompt(body)
         return reply
+
+    def _refuse_cut_prompt(self, body: Mapping[str, Any]) -> None:
+        import openai
+
+        try:
+            self._client.post(str(self._client.base_url.join(ollama.PATH)), body=ollama.uncut(body), cast_to=object)
+        except openai.APIStatusError as error:
+            # A proxy may pass on only the OpenAI-compatible paths.
+            if isinstance(refusal := self._refusal(error, with_tools=False), ContextOverflow):
+                raise refusal from None
+        except openai.APIConnectionError as error:
+            raise AgentFault(self._public(f"Cannot reach {self._place}: {error.__cause__ or error}.")) from None
 
     def _refusal(self, error: "openai.APIStatusError", with_tools: bool) -> EnvDeployError:
         status, answer = error.status_code, error.response.text

@@ -6,7 +6,7 @@ from envdeploy import AgentFault, SetupError, UsageError
 from envdeploy.models import TOOLS, ChatModel, ContextOverflow
 from envdeploy.rollouts.storage.chat import conversations
 from envdeploy.rollouts.storage.episodes import Chat
-from tests.models.services import HANG_UP, KEY, NEVER, Answer, completion, refusal
+from tests.models.services import HANG_UP, KEY, NEVER, Answer, completion, refusal, shell
 from tests.rollouts.made_up import episode, step
 
 HELLO = [{"role": "user", "content": "Hello?"}]
@@ -117,6 +117,21 @@ def test_a_tool_call_that_the_server_cannot_parse_is_the_models_reply(endpoint):
     endpoint.script = [refusal(500, "error parsing tool call: raw='{ls', err=invalid character")]
     reply = model(endpoint).ask(HELLO, TOOLS)
     assert reply.text == "{ls" and "tool_calls" not in reply.message and len(endpoint.requests) == 1
+
+
+def test_a_prompt_that_ollama_has_cut_in_silence_is_too_long(endpoint):
+    said = Answer(200, completion({"content": "Hello."}) | {"system_fingerprint": "fp_ollama"})
+    endpoint.mishaps = [said, Answer(400, {"error": "the input length exceeds the context length"})]
+    called = {"role": "assistant", "content": "", "reasoning": "Look.", "tool_calls": [{"id": "a", **shell("ls")}]}
+    with pytest.raises(ContextOverflow, match="exceeds the context length"):
+        model(endpoint).ask([*HELLO, called, {"role": "tool", "tool_call_id": "a", "content": "README"}], TOOLS)
+    probe = endpoint.requests[1]
+    assert (probe.path, probe.body["truncate"], probe.body["tools"]) == ("/api/chat", False, list(TOOLS))
+    assert [each["content"] for each in probe.body["messages"]] == ["Hello?", "", "README"]
+    assert probe.body["messages"][1]["tool_calls"] == [{"function": {"name": "shell", "arguments": {"command": "ls"}}}]
+    for status in (200, 404):  # It fits, or a proxy hides that path.
+        endpoint.mishaps = [said, Answer(status, {})]
+        assert model(endpoint).ask(HELLO).text == "Hello."
 
 
 def test_the_limit_on_a_reply_gets_the_name_that_the_server_wants(endpoint):
