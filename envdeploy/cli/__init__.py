@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from envdeploy.cli.interrupts import repeating_lost_interrupts
 from envdeploy.cli.terminal import complain
 from envdeploy.errors import EnvDeployError, UsageError
 
@@ -41,7 +42,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for locales that are not UTF-8
     try:
-        _build_app()(args=arguments, prog_name="envdeploy")
+        with repeating_lost_interrupts():
+            _build_app()(args=arguments, prog_name="envdeploy")
     except EnvDeployError as error:
         complain(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
