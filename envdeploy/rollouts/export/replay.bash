@@ -92,6 +92,7 @@ __run() {
       for pid in "${!__group[@]}"; do [[ ${earlier[pid]} || ${__group[pid]} != "$__shell" ]] || kill -KILL "$pid"; done
       sleep 0.1
       read -r -t 0 <&61 && read -r status <&61 # It may just have finished.
+      read -r -t 0 <&60 && read -r _ <&60      # Or not have begun, and the next shell must not take it up.
       __shell=
       return 124
     fi

@@ -109,8 +109,17 @@ def test_jobs_are_awaited_as_in_the_episode_and_outlive_a_step_that_is_stopped(m
         time.sleep(1.5)
         env.step("submit")
     env = replaying(make_env, make_task, tmp_path)
-    seen = env.step("bash replay.bash 3 1 &>/dev/null; echo $?; cat a b; pgrep -a sleep | cut -d ' ' -f 3")[0]
+    # Only the fourth step is to meet the short limit.
+    assert env.step("for step in steps/*[1235].*sh; do echo 60 >${step%.sh}.limit; done")[0]["exit_code"] == 0
+    seen = env.step("bash replay.bash 1 1 &>/dev/null; echo $?; cat a b; pgrep -a sleep | cut -d ' ' -f 3")[0]
     assert seen["stdout"].split() == ["0", "a", "7", "b", "800"]
+
+
+def test_a_step_that_is_stopped_before_it_began_does_not_run_later(solved, make_env, make_task, tmp_path):
+    env = replaying(make_env, make_task, tmp_path)
+    env.step("rm steps/*; for n in 1 2; do echo echo ran $n >steps/$n.sh; done; echo 0 >steps/1.limit")
+    seen = env.step("echo 'rm ~/.bashrc; sleep 900' >~/.bashrc; bash replay.bash 60 0")[0]["stdout"]
+    assert seen.splitlines() == ["== step 1.sh", "== exit code 124", "== step 2.sh", "ran 2"]
 
 
 def test_the_replay_reads_bashrc_as_the_episode_did(make_env, make_task, toy, tmp_path):
