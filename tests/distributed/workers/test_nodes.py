@@ -24,12 +24,15 @@ from tests.waiting import eventually
 
 @pytest.fixture(scope="module")
 def cluster(toy):
-    """The second node has two made-up GPUs, and starts with a copy of the base image, which takes a minute to build."""
+    """The second node has two made-up GPUs, and borrows the base image, which takes a minute to build or unpack."""
     with DeployEnv(toy) as env:
         env.reset()
     root = Path(tempfile.mkdtemp(prefix="edn-", dir=folders.scratch().parent))
     places = {"ENVDEPLOY_HOME": str(root / "home"), "ENVDEPLOY_SCRATCH": str(root / "scratch")}
     shutil.copytree(folders.home() / "images", root / "home" / "images", copy_function=os.symlink)
+    (layers := root / "home" / f"layers-{os.getuid()}").mkdir()
+    for unpacked in (folders.home() / layers.name).glob("image-*[0-9a-f]"):
+        (layers / unpacked.name).symlink_to(unpacked)
     ray.shutdown()
     with pytest.MonkeyPatch.context() as patch:
         for name, value in token_variables().items():
@@ -212,5 +215,6 @@ def test_envs_spread_follow_a_snapshot_and_survive_a_dead_node(cluster, toy, mak
     envs.step(["true"] * 4)
     assert list(envs.step([toy_task.DOWNLOAD] * 4)[1]) == [0.25] * 4
     assert set(envs.call("probe")) == {folders.home()}
+    assert eventually(lambda: len(envs._started._pool.nodes()) == 1)  # Ray misses a node later than its workers.
     with pytest.raises(UsageError, match="not a living node"):
         envs.reset(options={"snapshot": snapshot})
