@@ -33,6 +33,7 @@ def long_sleep():
 
 
 def running(command):
+    psutil.process_iter.cache_clear()  # It refuses to signal a process whose id it remembers from an earlier one.
     return [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == command.split()]
 
 

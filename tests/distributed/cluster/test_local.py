@@ -1,5 +1,6 @@
 """The Ray that envdeploy starts: whom it talks to, and what is left of it."""
 
+import contextlib
 import json
 import os
 import re
@@ -43,6 +44,15 @@ with start_node(join=ray.get_runtime_context().gcs_address):
 """
 
 
+def names(processes):
+    """Of those that are still there: Ray also starts some that end at once."""
+    found = set()
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found.add(process.name())
+    return found
+
+
 def test_a_killed_driver_leaves_no_process_and_no_folder(toy):
     sleep = long_sleep()
     with subprocess.Popen([sys.executable, "-c", DRIVER, toy, sleep], stdout=subprocess.PIPE) as driver:
@@ -50,11 +60,11 @@ def test_a_killed_driver_leaves_no_process_and_no_folder(toy):
             folder, changed = json.loads(driver.stdout.readline())
             assert eventually(lambda: len(running(sleep)) == 2)
             family = psutil.Process(driver.pid).children(recursive=True)
-            assert {"gcs_server", "raylet"} <= {process.name() for process in family}
+            assert {"gcs_server", "raylet"} <= names(family)
         finally:
             driver.send_signal(signal.SIGKILL)
     assert changed == []
-    assert eventually(lambda: not any(map(alive, family)), 30), [p.cmdline() for p in family if alive(p)]
+    assert eventually(lambda: not any(map(alive, family))), [p.cmdline() for p in family if alive(p)]
     assert eventually(lambda: not running(sleep) and not os.path.exists(folder))
 
 
@@ -62,12 +72,12 @@ def test_a_driver_killed_while_ray_starts_leaves_nothing():
     with subprocess.Popen([sys.executable, "-c", "import envdeploy.distributed as d; d.connect()"]) as driver:
         try:
             process = psutil.Process(driver.pid)
-            assert eventually(lambda: any("gcs_server" in p.name() for p in process.children(True) if alive(p)))
+            assert eventually(lambda: "gcs_server" in names(process.children(recursive=True)))
             family = process.children(recursive=True)
             folder = family[0].environ()["RAY_TMPDIR"]
         finally:
             driver.kill()
-    assert eventually(lambda: not any(map(alive, family)) and not os.path.exists(folder), 30)
+    assert eventually(lambda: not any(map(alive, family)) and not os.path.exists(folder))
 
 
 def test_it_addresses_only_loopback_and_keeps_off_stdout(tmp_path):
