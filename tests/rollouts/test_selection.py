@@ -58,7 +58,8 @@ def test_what_is_no_evidence_is_counted(run, task):
     stored(run, *played(task, "0", ending="limit"))
     with pytest.warns(UserWarning, match="leave out 4 of 7 episodes: 2 faulted") as told:
         assert counts(run) == [(None, 0, 1, 3)]
-    assert "1 unfinished" in str(told[0].message) and "1 begun from a snapshot" in str(told[0].message)
+    message = str(told.pop(UserWarning).message)
+    assert "1 unfinished" in message and "1 begun from a snapshot" in message
 
 
 def test_only_the_present_version_counts(run, task):
@@ -104,7 +105,7 @@ def test_a_moved_task_is_left_out_until_it_is_named(run, task, tmp_path):
     shutil.move(task.parent, tmp_path / "moved")
     with pytest.warns(UserWarning, match="gone") as told:
         assert [each.task.name for each in envdeploy.measured(run)] == ["stays"]
-    assert str(task) in str(told[0].message)
+    assert str(task) in str(told.pop(UserWarning).message)
     assert [each.task.folder for each in envdeploy.measured(run, tmp_path / "moved")] == [tmp_path / "moved" / "toy"]
 
 

@@ -7,6 +7,7 @@ import inspect
 import os
 import pickle
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -168,6 +169,8 @@ def test_a_sandbox_goes_though_nobody_closes_the_rollout(make_factory, toy, endi
         assert together(rollout.get_reward()) == [None]
     else:
         del rollout
+        # The thread of its last call may still hold it.
+        assert eventually(lambda: "envdeploy-trl" not in {thread.name for thread in threading.enumerate()})
         gc.collect()
     assert eventually(lambda: not running(sleep))
 
