@@ -42,8 +42,8 @@ def test_a_repair_is_offered_once_its_error_was_seen_and_a_limit_is_terminal(env
 
 def test_the_first_observation_is_the_same_whatever_was_broken():
     with make_env({"tasks": "picosat", "breakages": 1, "backend": require_backend("native")}) as env:
-        seen = {env.reset(seed=seed)[0]["observations"].tobytes(): seed for seed in range(3)}
-        variants = {env.reset(seed=seed) and env.unwrapped.variant.id for seed in range(3)}
+        starts = [(env.reset(seed=seed)[0]["observations"].tobytes(), env.unwrapped.variant.id) for seed in range(3)]
+    seen, variants = map(set, zip(*starts, strict=True))
     assert len(seen) == 1 and len(variants) > 1
 
 
