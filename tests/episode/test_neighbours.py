@@ -61,6 +61,7 @@ def test_a_standstill_does_not_use_up_a_commands_time(make_task, make_env, backe
     env.reset(seed=0)
     name = secrets.token_hex(8)
     env.step(f"(exec -a {name} sleep 900) & until grep -q {name} /proc/$!/cmdline; do :; done")
+    psutil.process_iter.cache_clear()  # An id may have been used before.
     [job] = [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == [name, "900"]]
     first = job.parent().parent()  # Process 1, through which commands arrive.
     first.suspend()
