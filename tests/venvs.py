@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-# What pip installs in each. Harbor needs Python 3.12, so they all have it.
+# What uv installs in each. Harbor needs Python 3.12, so they all have it.
 PACKAGES = {
     "harbor": ["--editable", ".[harbor]", "datasets>=4.7"],
     # verifiers pins a release of mcp that the newest OpenEnv refuses.
@@ -68,14 +68,14 @@ def build(name):
         return
     shutil.rmtree(folder, ignore_errors=True)
     if python := _new_enough():
-        subprocess.run([python, "-m", "venv", folder], check=True)
+        subprocess.run([python, "-m", "venv", "--without-pip", folder], check=True)
     elif shutil.which("micromamba"):
-        command = ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", "python=3.12", "pip"]
+        command = ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", "python=3.12"]
         subprocess.run(command, check=True)
     else:
         sys.exit("Harbor needs Python 3.12 or later. Put one, or micromamba, on PATH.")
-    pip = [folder / "bin" / "python", "-m", "pip", "install", "--quiet", "--no-compile"]
-    subprocess.run([*pip, *PACKAGES[name]], check=True, cwd=ROOT)
+    install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", folder / "bin" / "python"]
+    subprocess.run([*install, *PACKAGES[name]], check=True, cwd=ROOT)
     (folder / "ready").write_text(wanted)
 
 
