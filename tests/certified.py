@@ -15,7 +15,7 @@ from pathlib import Path
 from envdeploy.tasks import bundled_tasks, task_files, task_hash
 
 PAGE = Path(__file__).parent.parent / "docs" / "suite.md"
-DRAWN, QUICK_SECONDS = 2, 40
+DRAWN, QUICK_SECONDS = 2, 25
 HEADING = "| Task | Type | Language | Difficulty | Split | Oracle (s) | Check (s) | Audit | Hash |"
 
 

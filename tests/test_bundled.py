@@ -57,6 +57,7 @@ def test_the_oracle_scores_one_and_noop_zero(name, backend, capsys):
 
 
 @pytest.mark.parametrize("name", quick(NAMES, "minisat2"))
+@pytest.mark.slow_on_docker
 def test_following_the_readme_falls_short(name, backend, capsys):
     assert run(capsys, name, "readme", backend) < 1
 

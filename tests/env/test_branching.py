@@ -134,6 +134,10 @@ def chain(env, length):
     assert env.step("submit")[4]["success"]
 
 
-@pytest.mark.parametrize("name", ["native", pytest.param("docker", marks=pytest.mark.slow)])
-def test_a_chain_of_200_snapshots(make_env, toy, name):
-    chain(make_env(toy, backend=require_backend(name), reward="final", max_steps=300), 200)
+def test_a_chain_that_outgrows_the_native_backends_layers(make_env, toy):
+    chain(make_env(toy, backend=require_backend("native"), reward="final", max_steps=300), 85)
+
+
+@pytest.mark.slow
+def test_a_chain_of_200_snapshots(make_env, toy, backend):
+    chain(make_env(toy, backend=backend, reward="final", max_steps=300), 200)

@@ -80,6 +80,7 @@ except envdeploy.EnvDeployError as error:
 """
 
 
+@pytest.mark.slow
 def test_256_forks_work_under_the_usual_soft_limit_and_a_low_hard_one_is_named(toy):
     require_backend("native")
     assert run(DESCRIPTORS, toy, 1024, 4096) == ["256"]

@@ -78,7 +78,7 @@ def test_a_check_is_not_blamed_for_the_agents_disk_use(make_env, make_task):
     assert env.step("rm big*; head -c 5M /dev/zero >small")[4]["score"] == 0.25
 
 
-@pytest.mark.slow_on_docker
+@pytest.mark.slow
 def test_host_memory_stays_flat_under_2_gb_of_output(make_env, toy, backend):
     env = make_env(toy, backend=backend, reward="final")
     env.reset()
@@ -89,7 +89,7 @@ def test_host_memory_stays_flat_under_2_gb_of_output(make_env, toy, backend):
     assert psutil.Process().memory_info().rss - before < 30 << 20
 
 
-@pytest.mark.slow_on_docker
+@pytest.mark.slow
 def test_200000_files_give_a_bounded_tree(make_env, toy, backend):
     env = make_env(toy, backend=backend, reward="final")
     env.reset()

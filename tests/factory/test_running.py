@@ -68,6 +68,7 @@ def test_a_public_source_must_be_changed_so_that_its_release_scores_nothing(sour
     assert outcome.ending == "certified"
 
 
+@pytest.mark.slow
 def test_a_task_that_a_plain_install_passes_is_marked(source, tmp_path):
     (source / "walker.py").write_text(WALKER.replace("xrange", "range"))
     (source / "Makefile").write_text("all:\ninstall:\n\tcp walker.py /usr/lib/python3/dist-packages/\n")
@@ -133,6 +134,7 @@ def test_the_token_cap_leaves_sources_waiting(source, tmp_path, endpoint):
     assert [(each.ending, each.tokens) for each in funnel.outcomes] == [("waiting", 220), ("waiting", 0)]
 
 
+@pytest.mark.slow
 def test_a_killed_run_on_ray_resumes_and_repeats_nothing(source, tmp_path):
     out, stalled = tmp_path / "tasks", tmp_path / "stalled"
     (tmp_path / "agent.py").write_text(AGENT)

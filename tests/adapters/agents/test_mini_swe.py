@@ -1,9 +1,12 @@
+import pytest
+
 from envdeploy.rollouts import read_episodes
 from tests.adapters.agents import route
 from tests.faulty_task import HIDDEN, write_faulty
 from tests.toy_task import CONFIGURE, DOWNLOAD, FILES, MEND
 
 
+@pytest.mark.slow
 def test_the_route_solves_the_task(toy, tmp_path):
     assert route.mini_swe_agent(toy, [CONFIGURE, DOWNLOAD, MEND], 3, tmp_path) == 1
 

@@ -59,6 +59,7 @@ def test_every_step_equals_that_of_sync_vector_env(mode, toy, make_task, make_ve
     assert ours.np_random_seed == theirs.np_random_seed
 
 
+@pytest.mark.slow_on_docker
 def test_gym_make_vec_works_under_the_standard_wrappers(toy, backend):
     def wrapped(**more):
         envs = gym.make_vec("envdeploy/Deploy-v0", num_envs=2, task=toy, backend=backend, max_episode_steps=2, **more)

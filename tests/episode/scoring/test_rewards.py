@@ -26,6 +26,7 @@ def one_milestone(run, more=""):
 
 
 @pytest.mark.parametrize("reward", ["milestones", "final"])
+@pytest.mark.slow_on_docker
 def test_rewards_add_up_to_the_true_score(make_env, toy, backend, reward):
     env = make_env(toy, backend=backend, reward=reward)
     for seed in range(6 if backend == "native" else 1):

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from envdeploy.rollouts import read_episodes
 from tests import venvs
 from tests.episode.scoring.test_judgements import UNCLEAR, echo_task
@@ -34,6 +36,7 @@ def test_openenv_plays_a_chosen_task_and_takes_a_fault_for_an_error(toy, make_ta
     assert (episode.score, episode.provenance.seed, TOKEN in path.read_text()) == (0.75, 4, False)
 
 
+@pytest.mark.slow
 def test_verifiers_plays_with_a_token_and_its_model_sees_no_score(toy, tmp_path):
     venvs.program("servers")
     replies = [CONFIGURE, "true", '{"cmd": "ls"}', f"```bash\n{MEND}\n```", "submit"]
