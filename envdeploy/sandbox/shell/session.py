@@ -260,7 +260,8 @@ class Session:
 
     def _interrupt(self, supervisor: Supervisor) -> int:
         for signal, grace in _INTERRUPTS:
-            supervisor.ask(f"interrupt {signal}")
+            # It looks at every process several times, which takes long for a thousand on a part of a core.
+            supervisor.ask(f"interrupt {signal}", 4 * ANSWER_SECONDS)
             if self._await(supervisor, grace, self._new_clock()) is not None:
                 return TIMED_OUT
         supervisor.tell("interrupt KILL")
