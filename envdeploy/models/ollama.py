@@ -18,6 +18,6 @@ def _message(message: Mapping[str, Any]) -> dict[str, Any]:
     content = message.get("content") or ""
     if isinstance(content, list):
         content = "".join(part.get("text", "") for part in content)
-    functions = [call["function"] for call in message.get("tool_calls", ())]
+    functions = [call["function"] for call in message.get("tool_calls") or ()]
     calls = [{"function": function | {"arguments": json.loads(function["arguments"])}} for function in functions]
     return {"role": message["role"], "content": content, "thinking": message.get("reasoning"), "tool_calls": calls}
